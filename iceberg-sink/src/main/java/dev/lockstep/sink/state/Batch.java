@@ -1,0 +1,35 @@
+package dev.lockstep.sink.state;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+
+/**
+ * One row of {@code batches}. Writing it commits the batch; all else is rolled forward from it.
+ *
+ * @param tallies by table id, for every table
+ * @param files the batch's changelog files by table id, in Iceberg's JSON
+ * @param history the batch's files for {@code ddl_history}, likewise
+ */
+public record Batch(
+    Boundary end,
+    Instant committedAt,
+    Map<Integer, Tally> tallies,
+    Map<Integer, List<String>> files,
+    List<String> history) {
+
+  public long number() {
+    return end.batch();
+  }
+
+  public Tally tally(int tableId) {
+    return tallies.getOrDefault(tableId, Tally.NONE);
+  }
+
+  /** Where a table stands at the end of this batch. */
+  public Mark mark(MirroredTable table) {
+    Tally tally = tally(table.id());
+    long epoch = Math.max(table.epoch(), tally.incomplete());
+    return new Mark(Math.max(tally.batch(), epoch), tally.total(), epoch);
+  }
+}

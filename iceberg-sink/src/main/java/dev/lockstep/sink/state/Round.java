@@ -1,0 +1,39 @@
+package dev.lockstep.sink.state;
+
+import static java.util.stream.Collectors.toMap;
+
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One row of {@code rounds}: where the targets stand after a round of apply.
+ *
+ * @param batch the batch from which the round took its names
+ * @param tables every table that has a target
+ * @param unsettled the ids of tables whose names and views may not yet be as {@code tables} says
+ * @param finished the last round that applied every live table
+ * @param failures why a table could not be applied or named, with the cure, by table id
+ */
+public record Round(
+    long number,
+    long batch,
+    List<AppliedTable> tables,
+    Set<Integer> unsettled,
+    @Nullable Finished finished,
+    Map<Integer, String> failures) {
+  public static final Round NONE = new Round(0, 0, List.of(), Set.of(), null, Map.of());
+
+  /**
+   * Snapshots that all stand at one source commit.
+   *
+   * @param snapshots by table id
+   */
+  public record Finished(long batch, long position, Instant at, Map<Integer, Long> snapshots) {}
+
+  public Map<Integer, AppliedTable> byId() {
+    return tables.stream().collect(toMap(AppliedTable::id, table -> table));
+  }
+}
