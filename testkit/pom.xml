@@ -18,5 +18,9 @@
       <groupId>dev.lockstep</groupId>
       <artifactId>lockstep-sandbox</artifactId>
     </dependency>
+    <dependency>
+      <groupId>org.testcontainers</groupId>
+      <artifactId>testcontainers</artifactId>
+    </dependency>
   </dependencies>
 </project>
