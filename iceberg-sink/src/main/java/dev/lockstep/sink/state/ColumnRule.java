@@ -11,7 +11,9 @@ import java.util.List;
 public record ColumnRule(List<String> keep, List<String> leaveOut) {
   public static final ColumnRule ALL = new ColumnRule(List.of(), List.of());
 
+  /** Letter case is ignored, so that no slip of it lets a column into the lake. */
   public boolean keeps(String column) {
-    return (keep.isEmpty() || keep.contains(column)) && !leaveOut.contains(column);
+    return (keep.isEmpty() || keep.stream().anyMatch(column::equalsIgnoreCase))
+        && leaveOut.stream().noneMatch(column::equalsIgnoreCase);
   }
 }

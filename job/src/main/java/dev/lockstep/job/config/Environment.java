@@ -1,0 +1,55 @@
+package dev.lockstep.job.config;
+
+import dev.lockstep.error.LockstepException;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiFunction;
+import java.util.regex.MatchResult;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+
+/** Environment variables, and {@code ${NAME}} references to them. <code>$${</code> is literal. */
+final class Environment {
+  private static final Pattern REFERENCE = Pattern.compile("\\$\\$\\{|\\$\\{([A-Za-z_]\\w*)}");
+
+  private final Map<String, String> variables;
+
+  Environment(Map<String, String> variables) {
+    this.variables = variables;
+  }
+
+  /** A variable's value, unless it is unset or empty. */
+  Optional<String> variable(String name) {
+    return Optional.ofNullable(variables.get(name)).filter(value -> !value.isEmpty());
+  }
+
+  String expand(String text) {
+    return expand(text, (reference, value) -> value);
+  }
+
+  /** Expands references, each to what {@code escape} makes of its place and its value. */
+  String expand(String text, BiFunction<MatchResult, String, String> escape) {
+    return REFERENCE
+        .matcher(text)
+        .replaceAll(
+            reference -> {
+              String name = reference.group(1);
+              return Matcher.quoteReplacement(
+                  name == null ? "${" : escape.apply(reference, require(name)));
+            });
+  }
+
+  static String withoutReferences(String text) {
+    return REFERENCE.matcher(text).replaceAll(found -> found.group(1) == null ? "\\${" : "");
+  }
+
+  private String require(String name) {
+    String value = variables.get(name);
+    if (value == null) {
+      throw LockstepException.usage(
+          "the environment variable " + name + " is not set",
+          "export " + name + " wherever Lockstep runs");
+    }
+    return value;
+  }
+}

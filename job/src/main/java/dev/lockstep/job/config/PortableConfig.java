@@ -1,0 +1,69 @@
+package dev.lockstep.job.config;
+
+import dev.lockstep.error.LockstepException;
+import java.io.IOException;
+import java.io.Serializable;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.ConcurrentHashMap;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A config that may go into a Flink job graph, which is stored and shown where no secret belongs.
+ *
+ * <p>{@code ${NAME}} stays unexpanded until {@link #resolve}. A secret that was typed into the file
+ * is taken out: the process that loaded it remembers it, and any other reads the file again.
+ */
+public final class PortableConfig implements Serializable {
+  private static final long serialVersionUID = 1L;
+  private static final Map<UUID, Value> LOADED_HERE = new ConcurrentHashMap<>();
+
+  private final Value document;
+  private final String file;
+  private final @Nullable UUID secrets;
+
+  private PortableConfig(Value document, Path file, @Nullable UUID secrets) {
+    this.document = document;
+    this.file = file.toString();
+    this.secrets = secrets;
+  }
+
+  static PortableConfig of(Value document, Path file) {
+    Value safe = Secrets.withhold(document);
+    if (safe.equals(document)) {
+      return new PortableConfig(document, file, null);
+    }
+    UUID secrets = UUID.randomUUID();
+    LOADED_HERE.put(secrets, document);
+    return new PortableConfig(safe, file, secrets);
+  }
+
+  /** The settings, with this process's environment and the secrets filled in. */
+  public MirrorConfig resolve() {
+    return resolve(System.getenv());
+  }
+
+  MirrorConfig resolve(Map<String, String> environment) {
+    Value whole = secrets == null ? document : Secrets.restore(document, original(secrets));
+    return ConfigReader.read(Setting.root(whole, Path.of(file), new Environment(environment)));
+  }
+
+  private Value original(UUID id) {
+    Value remembered = LOADED_HERE.get(id);
+    try {
+      return remembered != null ? remembered : Yaml.read(Path.of(file));
+    } catch (IOException e) {
+      throw LockstepException.usage(
+          file
+              + " holds a secret, which is kept out of the job, and cannot be read on this machine",
+          "write the secret as ${NAME} and set that variable on every Flink process, or put the"
+              + " file at that path on every machine");
+    }
+  }
+
+  @Override
+  public String toString() {
+    return "the config in " + file;
+  }
+}

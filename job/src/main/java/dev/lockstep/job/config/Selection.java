@@ -1,0 +1,121 @@
+package dev.lockstep.job.config;
+
+import dev.lockstep.sink.lake.TableLayout;
+import dev.lockstep.sink.state.ColumnRule;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Which tables and columns are mirrored, under what names and in what layout. Where several rules
+ * match a table, their leave-outs add up, and for all else the first that says something wins.
+ */
+public final class Selection {
+  private static final Set<String> SYSTEM_SCHEMAS =
+      Set.of("lockstep", "pg_catalog", "information_schema");
+
+  /** Holds pg_repack's working copies, which become the tables that they are copies of. */
+  private static final String REPACK_SCHEMA = "repack";
+
+  private final List<TableName> included;
+  private final List<TableName> excluded;
+  private final List<SchemaRule> schemaRules;
+  private final List<TableRule> tableRules;
+
+  record SchemaRule(NamePattern name, String lakeName) {}
+
+  record TableRule(
+      TableName name, @Nullable String lakeName, ColumnRule columns, TableLayout layout) {}
+
+  Selection(
+      List<TableName> included,
+      List<TableName> excluded,
+      List<SchemaRule> schemaRules,
+      List<TableRule> tableRules) {
+    this.included = included.isEmpty() ? List.of(TableName.parse("*")) : included;
+    this.excluded = excluded;
+    this.schemaRules = List.copyOf(schemaRules);
+    this.tableRules = List.copyOf(tableRules);
+  }
+
+  public boolean includes(String schema, String table) {
+    return inclusions(schema, table)
+        .anyMatch(name -> !schema.equals(REPACK_SCHEMA) || name.schema().isLiteral());
+  }
+
+  /** Whether to mirror a table that an extension owns, which takes naming it outright. */
+  public boolean includesExtensionTable(String schema, String table) {
+    return inclusions(schema, table).anyMatch(TableName::isLiteral);
+  }
+
+  private Stream<TableName> inclusions(String schema, String table) {
+    if (SYSTEM_SCHEMAS.contains(schema)
+        || excluded.stream().anyMatch(name -> name.matches(schema, table))) {
+      return Stream.empty();
+    }
+    return included.stream().filter(name -> name.matches(schema, table));
+  }
+
+  /** The table's column lists, if the config has any. */
+  public Optional<ColumnRule> columns(String schema, String table) {
+    List<ColumnRule> rules = rules(schema, table).map(TableRule::columns).toList();
+    ColumnRule merged =
+        new ColumnRule(
+            firstList(rules, ColumnRule::keep),
+            rules.stream().flatMap(rule -> rule.leaveOut().stream()).distinct().toList());
+    return merged.equals(ColumnRule.ALL) ? Optional.empty() : Optional.of(merged);
+  }
+
+  /** The name that the config gives a schema in the lake, or else the schema's own. */
+  public String lakeSchema(String schema) {
+    return schemaRules.stream()
+        .filter(rule -> rule.name().matches(schema))
+        .map(SchemaRule::lakeName)
+        .findFirst()
+        .orElse(schema);
+  }
+
+  public Optional<String> lakeTable(String schema, String table) {
+    return rules(schema, table).flatMap(rule -> Stream.ofNullable(rule.lakeName())).findFirst();
+  }
+
+  public TableLayout layout(String schema, String table) {
+    List<TableLayout> layouts = rules(schema, table).map(TableRule::layout).toList();
+    Map<String, String> properties = new HashMap<>();
+    layouts.forEach(layout -> layout.properties().forEach(properties::putIfAbsent));
+    return new TableLayout(
+        firstList(layouts, TableLayout::partitionBy),
+        firstList(layouts, TableLayout::sortBy),
+        Map.copyOf(properties));
+  }
+
+  /** The names that ought to match a table: those of rules, and those written without a star. */
+  public List<TableName> named() {
+    NamePattern any = NamePattern.parse("*");
+    return Stream.of(
+            included.stream().filter(TableName::isLiteral),
+            excluded.stream().filter(TableName::isLiteral),
+            schemaRules.stream().map(rule -> new TableName(rule.name(), any)),
+            tableRules.stream().map(TableRule::name))
+        .flatMap(names -> names)
+        .toList();
+  }
+
+  private Stream<TableRule> rules(String schema, String table) {
+    return tableRules.stream().filter(rule -> rule.name().matches(schema, table));
+  }
+
+  private static <T> List<String> firstList(List<T> rules, Function<T, List<String>> list) {
+    return rules.stream().map(list).filter(items -> !items.isEmpty()).findFirst().orElse(List.of());
+  }
+
+  @Override
+  public String toString() {
+    return excluded.isEmpty() ? included.toString() : included + " except " + excluded;
+  }
+}

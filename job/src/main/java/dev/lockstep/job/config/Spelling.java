@@ -1,0 +1,32 @@
+package dev.lockstep.job.config;
+
+import java.util.Collection;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.Locale;
+
+/** Finds the word that someone probably meant. */
+public final class Spelling {
+  private Spelling() {}
+
+  /** The nearest of some words, of which there must be one. */
+  public static String nearest(String written, Collection<String> words) {
+    String lower = written.toLowerCase(Locale.ROOT);
+    return Collections.min(
+        words, Comparator.comparingInt(word -> distance(lower, word.toLowerCase(Locale.ROOT))));
+  }
+
+  /** How many letters must be added or removed, which ranks a half-typed word well too. */
+  private static int distance(String from, String to) {
+    int[] common = new int[to.length() + 1];
+    for (int i = 0; i < from.length(); i++) {
+      int diagonal = 0;
+      for (int j = 0; j < to.length(); j++) {
+        int above = common[j + 1];
+        common[j + 1] = from.charAt(i) == to.charAt(j) ? diagonal + 1 : Math.max(above, common[j]);
+        diagonal = above;
+      }
+    }
+    return from.length() + to.length() - 2 * common[to.length()];
+  }
+}

@@ -1,0 +1,136 @@
+package dev.lockstep.job.config;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import dev.lockstep.error.LockstepException;
+import java.io.ByteArrayInputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.charset.CharacterCodingException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Set;
+import org.snakeyaml.engine.v2.api.LoadSettings;
+import org.snakeyaml.engine.v2.api.lowlevel.Compose;
+import org.snakeyaml.engine.v2.exceptions.Mark;
+import org.snakeyaml.engine.v2.exceptions.MarkedYamlEngineException;
+import org.snakeyaml.engine.v2.exceptions.YamlEngineException;
+import org.snakeyaml.engine.v2.nodes.MappingNode;
+import org.snakeyaml.engine.v2.nodes.Node;
+import org.snakeyaml.engine.v2.nodes.NodeTuple;
+import org.snakeyaml.engine.v2.nodes.ScalarNode;
+import org.snakeyaml.engine.v2.nodes.SequenceNode;
+import org.snakeyaml.engine.v2.schema.FailsafeSchema;
+
+/**
+ * Turns bytes into {@link Value}s. The parser's own messages quote the file, passwords included, so
+ * only their positions are passed on.
+ */
+final class Yaml {
+  private static final int MAX_BYTES = 1 << 20;
+  private static final int MAX_DEPTH = 8;
+  private static final Set<String> NULLS = Set.of("", "~", "null", "Null", "NULL");
+  private static final String QUOTE_IT =
+      "put a value in single quotes if it starts with one of * & ! \" @ % or holds \": \"";
+
+  private final Path file;
+
+  private Yaml(Path file) {
+    this.file = file;
+  }
+
+  static Value read(Path file) throws IOException {
+    try (InputStream in = Files.newInputStream(file)) {
+      return new Yaml(file).parse(in.readNBytes(MAX_BYTES + 1));
+    }
+  }
+
+  static Value parse(String text, Path file) {
+    return new Yaml(file).parse(text.getBytes(UTF_8));
+  }
+
+  private Value parse(byte[] bytes) {
+    if (bytes.length > MAX_BYTES) {
+      throw LockstepException.usage(file + " is larger than 1 MB", "name a config file with -c");
+    }
+    LoadSettings settings = LoadSettings.builder().setSchema(new FailsafeSchema()).build();
+    try {
+      return new Compose(settings)
+          .composeInputStream(new ByteArrayInputStream(bytes))
+          .map(root -> convert(root, line(root), 0))
+          .orElse(new Value.Absent(1));
+    } catch (MarkedYamlEngineException e) {
+      throw malformed(e);
+    } catch (YamlEngineException e) {
+      throw LockstepException.usage(
+          file
+              + (e.getCause() instanceof CharacterCodingException
+                  ? " is not UTF-8"
+                  : " is not YAML text"),
+          "save it as UTF-8, with no control characters");
+    }
+  }
+
+  private Value convert(Node node, int line, int depth) {
+    if (depth > MAX_DEPTH) {
+      throw error(line, "this is nested too deeply", "see docs/configuration.md for the keys");
+    }
+    if (node.getTag().getValue().startsWith("!")) {
+      throw error(line, "YAML takes this value for a tag", QUOTE_IT);
+    }
+    if (node instanceof ScalarNode scalar) {
+      return scalar.isPlain() && NULLS.contains(scalar.getValue())
+          ? new Value.Absent(line)
+          : new Value.Text(line, scalar.getValue());
+    }
+    if (node instanceof SequenceNode sequence) {
+      return new Value.Sequence(
+          line,
+          sequence.getValue().stream().map(item -> convert(item, line(item), depth + 1)).toList());
+    }
+    Map<String, Value> entries = new LinkedHashMap<>();
+    for (NodeTuple entry : ((MappingNode) node).getValue()) {
+      int keyLine = line(entry.getKeyNode());
+      if (!(entry.getKeyNode() instanceof ScalarNode key)) {
+        throw error(keyLine, "a key must be plain text", QUOTE_IT);
+      }
+      Value earlier =
+          entries.put(key.getValue(), convert(entry.getValueNode(), keyLine, depth + 1));
+      if (earlier != null) {
+        throw error(keyLine, "this key is also on line " + earlier.line(), "keep one of the two");
+      }
+    }
+    return new Value.Mapping(line, entries);
+  }
+
+  private LockstepException malformed(MarkedYamlEngineException e) {
+    int line = e.getProblemMark().map(Mark::getLine).orElse(0) + 1;
+    String problem = String.valueOf(e.getProblem());
+    if (problem.contains("TAB")) {
+      return error(line, "YAML does not allow a tab here", "indent with spaces");
+    }
+    if (problem.contains("another document")) {
+      return error(line, "a second YAML document starts here", "keep one mirror to a file");
+    }
+    String begun =
+        e.getContextMark()
+            .map(mark -> mark.getLine() + 1)
+            .filter(start -> start != line)
+            .map(start -> ", in what begins on line " + start)
+            .orElse("");
+    return error(
+        line,
+        "this is not valid YAML" + begun,
+        "check the indentation and the space after each colon, and " + QUOTE_IT);
+  }
+
+  private static int line(Node node) {
+    return node.getStartMark().map(Mark::getLine).orElse(0) + 1;
+  }
+
+  private LockstepException error(int line, String message, String hint) {
+    return Setting.errorAt(file, line, message, hint);
+  }
+}
