@@ -7,7 +7,7 @@ import java.util.Map;
 /**
  * One row of {@code batches}. Writing it commits the batch; all else is rolled forward from it.
  *
- * @param tallies by table id, for every table
+ * @param tallies by table id
  * @param files the batch's changelog files by table id, in Iceberg's JSON
  * @param history the batch's files for {@code ddl_history}, likewise
  */
@@ -29,7 +29,22 @@ public record Batch(
   /** Where a table stands at the end of this batch. */
   public Mark mark(MirroredTable table) {
     Tally tally = tally(table.id());
-    long epoch = Math.max(table.epoch(), tally.incomplete());
+    long epoch = Math.max(table.epoch(), Math.max(tally.incomplete(), tally.lost()));
     return new Mark(Math.max(tally.batch(), epoch), tally.total(), epoch);
+  }
+
+  /** Whether a target at this mark lacks changes that neither changelog nor copy can supply. */
+  public boolean hasGap(MirroredTable table, Mark applied) {
+    long lost = tally(table.id()).lost();
+    return lost > applied.batch()
+        && table.resets().stream()
+            .noneMatch(
+                reset ->
+                    reset.whole() && reset.copy() != null && reset.copy().afterBatch() >= lost);
+  }
+
+  /** Whether a target at this mark can be brought up to this batch. */
+  public boolean canApply(MirroredTable table, Mark applied) {
+    return table.isComplete() && !hasGap(table, applied);
   }
 }

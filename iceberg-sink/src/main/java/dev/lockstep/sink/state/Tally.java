@@ -1,12 +1,24 @@
 package dev.lockstep.sink.state;
 
+import org.jspecify.annotations.Nullable;
+
 /**
  * How far a table's changelog has come.
  *
  * @param batch the last batch with rows in it
  * @param total how many rows it ever had
  * @param incomplete the last batch with rows that lack an unchanged TOAST value
+ * @param lost the last batch up to which rows may be missing, because they could not be written
+ * @param loss why
  */
-public record Tally(long batch, long total, long incomplete) {
-  public static final Tally NONE = new Tally(0, 0, 0);
+public record Tally(long batch, long total, long incomplete, long lost, @Nullable String loss) {
+  public static final Tally NONE = new Tally(0, 0, 0, 0, null);
+
+  public Tally plus(long number, long rows, boolean lacksValues) {
+    return new Tally(number, total + rows, lacksValues ? number : incomplete, lost, loss);
+  }
+
+  public Tally losing(long number, String reason) {
+    return new Tally(batch, total, incomplete, number, reason);
+  }
 }

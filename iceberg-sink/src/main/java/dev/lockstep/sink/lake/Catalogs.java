@@ -1,0 +1,69 @@
+package dev.lockstep.sink.lake;
+
+import dev.lockstep.error.LockstepException;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import org.apache.hadoop.conf.Configuration;
+import org.apache.iceberg.CatalogProperties;
+import org.apache.iceberg.CatalogUtil;
+import org.apache.iceberg.catalog.Catalog;
+
+/** Opens the Iceberg catalog that the settings name. */
+final class Catalogs {
+  private static final String NAME = "lockstep";
+
+  private Catalogs() {}
+
+  static Path database(Path lake) {
+    return lake.resolve("catalog.db");
+  }
+
+  static Catalog open(LakeSettings settings) {
+    Path path = settings.path();
+    Map<String, String> properties =
+        new HashMap<>(path == null ? settings.catalog() : embedded(path));
+    properties.putIfAbsent(CatalogProperties.METRICS_REPORTER_IMPL, NoReports.class.getName());
+    if ("jdbc".equals(properties.get("type"))) {
+      // Views need this version of the catalog's own tables.
+      properties.putIfAbsent("jdbc.schema-version", "V1");
+    }
+    String warehouse = properties.getOrDefault(CatalogProperties.WAREHOUSE_LOCATION, "");
+    if (warehouse.startsWith("file:") || warehouse.startsWith("/")) {
+      properties.putIfAbsent(CatalogProperties.FILE_IO_IMPL, LocalFileIO.class.getName());
+    } else if (warehouse.matches("s3[an]?:.*")) {
+      properties.putIfAbsent(CatalogProperties.FILE_IO_IMPL, "org.apache.iceberg.aws.s3.S3FileIO");
+    }
+    try {
+      return CatalogUtil.buildIcebergCatalog(
+          properties.getOrDefault("name", NAME), properties, new Configuration());
+    } catch (IllegalArgumentException | UnsupportedOperationException e) {
+      throw LockstepException.usage(
+          "cannot open " + settings + ": " + settings.redact(String.valueOf(e.getMessage())),
+          "correct lake.catalog, which takes Iceberg's own catalog properties");
+    } catch (RuntimeException e) {
+      throw settings.failure("cannot open " + settings, e);
+    }
+  }
+
+  private static Map<String, String> embedded(Path path) {
+    try {
+      Files.createDirectories(path);
+    } catch (IOException e) {
+      throw LockstepException.refused(
+          "cannot create the lake's folder " + path + ": " + e,
+          "set lake.path to a folder that you can write");
+    }
+    return Map.of(
+        "type",
+        "jdbc",
+        CatalogProperties.URI,
+        "jdbc:sqlite:" + database(path).toUri(),
+        CatalogProperties.WAREHOUSE_LOCATION,
+        LocalFileIO.location(path),
+        "jdbc.busy_timeout",
+        "60000");
+  }
+}

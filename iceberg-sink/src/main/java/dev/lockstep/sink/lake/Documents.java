@@ -1,0 +1,56 @@
+package dev.lockstep.sink.lake;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.core.JsonProcessingException;
+import dev.lockstep.json.Json;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.io.UncheckedIOException;
+import java.util.Optional;
+import org.apache.iceberg.exceptions.NotFoundException;
+
+/** Small JSON files beside the mirror's tables, each named by a kind and a key. */
+public final class Documents<T> {
+  private final Lake lake;
+  private final String kind;
+  private final Class<T> type;
+
+  public Documents(Lake lake, String kind, Class<T> type) {
+    this.lake = lake;
+    this.kind = kind;
+    this.type = type;
+  }
+
+  public void put(Object key, T document) {
+    try (OutputStream out = lake.io().newOutputFile(location(key)).createOrOverwrite()) {
+      out.write(Json.write(document).getBytes(UTF_8));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** The document, unless it is absent or its writing has not ended. */
+  public Optional<T> get(Object key) {
+    try (InputStream in = lake.io().newInputFile(location(key)).newStream()) {
+      return Optional.ofNullable(Json.mapper().readValue(in, type));
+    } catch (NotFoundException | JsonProcessingException e) {
+      return Optional.empty();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public void delete(Object key) {
+    lake.io().deleteFile(location(key));
+  }
+
+  public String folder() {
+    return lake.root() + "/" + kind;
+  }
+
+  public String location(Object key) {
+    return folder() + "/" + key + ".json";
+  }
+}

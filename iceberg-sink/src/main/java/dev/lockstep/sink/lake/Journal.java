@@ -1,0 +1,140 @@
+package dev.lockstep.sink.lake;
+
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.json.Json;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.ToLongFunction;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.OverwriteFiles;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.DateTimeUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A table of numbered JSON documents, to which each can be added only after its predecessor. That
+ * makes it a commit point on any catalog, and a fence against a stale job.
+ */
+public final class Journal<T> {
+  private static final String LATEST_PROPERTY = "lockstep.latest";
+  private static final int TRIM_EVERY = 8;
+  private static final Types.NestedField NUMBER =
+      Types.NestedField.required(1, "number", Types.LongType.get());
+  private static final Schema SCHEMA =
+      new Schema(
+          NUMBER,
+          Types.NestedField.required(2, "written_at", Types.TimestampType.withZone()),
+          Types.NestedField.required(3, "document", Types.StringType.get()));
+
+  private final Lake lake;
+  private final TableIdentifier id;
+  private final Class<T> type;
+  private final ToLongFunction<T> numberOf;
+  private @Nullable Table table;
+  private @Nullable T newest;
+
+  Journal(Lake lake, TableIdentifier id, Class<T> type, ToLongFunction<T> numberOf) {
+    this.lake = lake;
+    this.id = id;
+    this.type = type;
+    this.numberOf = numberOf;
+  }
+
+  public TableIdentifier id() {
+    return id;
+  }
+
+  synchronized Table table() {
+    if (table == null) {
+      table = lake.findOrCreate(id, SCHEMA, lake.ownership());
+    }
+    return table;
+  }
+
+  /** The newest document. Costs one catalog call while there is no newer one. */
+  public synchronized Optional<T> latest() {
+    long number = refresh();
+    if (number >= 0 && (newest == null || numberOf.applyAsLong(newest) != number)) {
+      newest =
+          read(number).orElseThrow(() -> new NotFoundException("%s lacks its row %s", id, number));
+    }
+    return number < 0 ? Optional.empty() : Optional.ofNullable(newest);
+  }
+
+  /** An earlier document, unless it has been trimmed. */
+  public synchronized Optional<T> get(long number) {
+    if (newest != null && numberOf.applyAsLong(newest) == number) {
+      return Optional.of(newest);
+    }
+    return refresh() < number ? Optional.empty() : read(number);
+  }
+
+  /** Adds the next document, and may trim those before {@code keepFrom}. */
+  public synchronized void append(T document, long keepFrom) {
+    long number = numberOf.applyAsLong(document);
+    Row row = Row.of(number, DateTimeUtil.microsFromInstant(Instant.now()), Json.write(document));
+    DataFile file = ParquetFiles.write(table(), List.of(row));
+    newest =
+        TableEdit.retrying(
+            () -> {
+              long latest = refresh();
+              if (latest >= 0 && latest != number - 1) {
+                throw LockstepException.external(
+                    id + " is at " + latest + ", and this job was about to write " + number,
+                    "run only one job for each mirror",
+                    null);
+              }
+              TableEdit edit = new TableEdit(table());
+              OverwriteFiles write = edit.table().newOverwrite().addFile(file);
+              if (number % TRIM_EVERY == 0) {
+                ParquetFiles.plan(edit.table(), Expressions.lessThan(NUMBER.name(), keepFrom))
+                    .stream()
+                    .map(FileScanTask::file)
+                    .filter(old -> FileStatistics.highest(old, NUMBER) < keepFrom)
+                    .forEach(write::deleteFile);
+              }
+              write.commit();
+              edit.setProperty(LATEST_PROPERTY, number);
+              edit.commit();
+              return document;
+            });
+  }
+
+  /** Returns the number of the newest document, or -1. */
+  private long refresh() {
+    if (table == null) {
+      table = lake.find(id).orElse(null);
+      if (table == null) {
+        return -1;
+      }
+    } else {
+      table.refresh();
+      lake.checkLayout(table);
+    }
+    return Long.parseLong(table.properties().getOrDefault(LATEST_PROPERTY, "-1"));
+  }
+
+  private Optional<T> read(long number) {
+    List<T> found = new ArrayList<>();
+    for (FileScanTask task : ParquetFiles.plan(table(), Expressions.equal(NUMBER.name(), number))) {
+      ParquetFiles.read(
+          table().io(),
+          task.file(),
+          SCHEMA,
+          row -> {
+            if (row.get(0, Long.class) == number) {
+              found.add(Json.read(row.get(2, String.class), type));
+            }
+          });
+    }
+    return found.stream().findFirst();
+  }
+}

@@ -1,0 +1,249 @@
+package dev.lockstep.sink.lake;
+
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.Round;
+import java.io.Closeable;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.SupportsNamespaces;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.catalog.ViewCatalog;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.SupportsPrefixOperations;
+
+/**
+ * One mirror's part of a catalog: the names of its tables, and the mark that tells them from
+ * everyone else's. Safe for use by several threads.
+ */
+public final class Lake implements AutoCloseable {
+  /** The version of the stored layout. A lake with a higher one is refused. */
+  public static final int LAYOUT = 1;
+
+  public static final String MIRROR_PROPERTY = "lockstep.mirror";
+  public static final String LAYOUT_PROPERTY = "lockstep.layout";
+  public static final String TABLE_ID_PROPERTY = "lockstep.table-id";
+
+  private final LakeSettings settings;
+  private final Catalog catalog;
+  private final Namespace namespace;
+  private final Set<Namespace> knownNamespaces = ConcurrentHashMap.newKeySet();
+  private final Journal<Batch> batches;
+  private final Journal<Round> rounds;
+
+  private Lake(LakeSettings settings, Catalog catalog) {
+    this.settings = settings;
+    this.catalog = catalog;
+    this.namespace = Namespace.of(settings.ownNamespace());
+    this.batches =
+        new Journal<>(this, TableIdentifier.of(namespace, "batches"), Batch.class, Batch::number);
+    this.rounds =
+        new Journal<>(this, TableIdentifier.of(namespace, "rounds"), Round.class, Round::number);
+  }
+
+  public static Lake open(LakeSettings settings) {
+    return new Lake(settings, Catalogs.open(settings));
+  }
+
+  /** Whether the mirror has ever started in this lake. Creates nothing. */
+  public static boolean exists(LakeSettings settings) {
+    Path path = settings.path();
+    if (path != null && !Files.exists(Catalogs.database(path))) {
+      return false;
+    }
+    try (Lake lake = open(settings)) {
+      return lake.find(lake.batches.id()).isPresent();
+    }
+  }
+
+  public LakeSettings settings() {
+    return settings;
+  }
+
+  public Catalog catalog() {
+    return catalog;
+  }
+
+  /** The catalog's views, if it has such a thing. */
+  public Optional<ViewCatalog> views() {
+    return catalog instanceof ViewCatalog views ? Optional.of(views) : Optional.empty();
+  }
+
+  public Journal<Batch> batches() {
+    return batches;
+  }
+
+  public Journal<Round> rounds() {
+    return rounds;
+  }
+
+  public Round latestRound() {
+    return rounds.latest().orElse(Round.NONE);
+  }
+
+  public FileIO io() {
+    return batches.table().io();
+  }
+
+  /** The folder under which every table of the mirror keeps its files. */
+  public String root() {
+    String location = batches.table().location();
+    return location.substring(0, location.lastIndexOf('/'));
+  }
+
+  /** The folder of a table that has, or was created under, this name in the mirror's namespace. */
+  public String folder(TableIdentifier id) {
+    return root() + "/" + id.name();
+  }
+
+  public Namespace namespace() {
+    return namespace;
+  }
+
+  public TableIdentifier changelogId(int tableId) {
+    return TableIdentifier.of(namespace, "changelog_" + tableId);
+  }
+
+  /** The name of a target while it has none of its own: before its first copy, or once dropped. */
+  public TableIdentifier parkedId(int tableId) {
+    return TableIdentifier.of(namespace, "table_" + tableId);
+  }
+
+  public TableIdentifier watermarksId() {
+    return TableIdentifier.of(namespace, "watermarks");
+  }
+
+  public TableIdentifier ddlHistoryId() {
+    return TableIdentifier.of(namespace, "ddl_history");
+  }
+
+  /** The properties of every table and view that belongs to one source table. */
+  public Map<String, String> ownership(int tableId) {
+    Map<String, String> properties = new HashMap<>(ownership());
+    properties.put(TABLE_ID_PROPERTY, Integer.toString(tableId));
+    return properties;
+  }
+
+  /** The properties of the tables that belong to the mirror as a whole. */
+  public Map<String, String> ownership() {
+    return Map.of(MIRROR_PROPERTY, settings.mirror(), LAYOUT_PROPERTY, Integer.toString(LAYOUT));
+  }
+
+  public boolean owns(Map<String, String> properties) {
+    return settings.mirror().equals(properties.get(MIRROR_PROPERTY));
+  }
+
+  /** Loads a table of ours, and refuses one that is someone else's or of a later layout. */
+  public Optional<Table> find(TableIdentifier id) {
+    Table table;
+    try {
+      table = catalog.loadTable(id);
+    } catch (NoSuchTableException e) {
+      return Optional.empty();
+    }
+    if (!owns(table.properties())) {
+      throw notOurs(id);
+    }
+    checkLayout(table);
+    return Optional.of(table);
+  }
+
+  void checkLayout(Table table) {
+    int layout = Integer.parseInt(table.properties().getOrDefault(LAYOUT_PROPERTY, "1"));
+    if (layout > LAYOUT) {
+      throw LockstepException.refused(
+          table.name()
+              + " has layout version "
+              + layout
+              + ", and this Lockstep reads up to "
+              + LAYOUT,
+          "run the newer Lockstep that wrote it");
+    }
+  }
+
+  public LockstepException notOurs(TableIdentifier id) {
+    return LockstepException.refused(
+        id + " is in the catalog and does not belong to the mirror " + settings.mirror(),
+        "rename or drop it, give the source table another lake name, or set lake.prefix");
+  }
+
+  /** Loads a table in the mirror's namespace, which it creates if need be. */
+  public Table findOrCreate(TableIdentifier id, Schema schema, Map<String, String> properties) {
+    return find(id).orElseGet(() -> create(id, schema, properties));
+  }
+
+  private Table create(TableIdentifier id, Schema schema, Map<String, String> properties) {
+    ensureNamespace(namespace);
+    Catalog.TableBuilder builder =
+        catalog
+            .buildTable(id, schema)
+            .withProperties(properties)
+            .withProperty(TableProperties.FORMAT_VERSION, "2")
+            .withProperty(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "true")
+            .withProperty(TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "20")
+            .withProperty(TableProperties.MANIFEST_MIN_MERGE_COUNT, "16");
+    if (!id.equals(batches.id())) {
+      // Files are written before their table exists, so its place must be known in advance.
+      builder.withLocation(folder(id));
+    }
+    try {
+      return builder.create();
+    } catch (RuntimeException e) {
+      // Catalogs disagree on what they throw at the loser of a race.
+      return find(id).orElseThrow(() -> e);
+    }
+  }
+
+  public void ensureNamespace(Namespace wanted) {
+    if (catalog instanceof SupportsNamespaces namespaces && !knownNamespaces.contains(wanted)) {
+      try {
+        if (!namespaces.namespaceExists(wanted)) {
+          namespaces.createNamespace(wanted);
+        }
+      } catch (RuntimeException e) {
+        if (!namespaces.namespaceExists(wanted)) {
+          throw e;
+        }
+      }
+      knownNamespaces.add(wanted);
+    }
+  }
+
+  /** Deletes every table, view and file of this mirror, and nothing else. */
+  public void destroy() {
+    if (find(batches.id()).isEmpty()) {
+      return;
+    }
+    FileIO io = io();
+    String root = root();
+    new Demolition(this).run();
+    if (io instanceof SupportsPrefixOperations store
+        && root.endsWith("/" + settings.ownNamespace())) {
+      store.deletePrefix(root + "/");
+    }
+  }
+
+  @Override
+  public void close() {
+    if (catalog instanceof Closeable closeable) {
+      try {
+        closeable.close();
+      } catch (IOException e) {
+        throw new UncheckedIOException(e);
+      }
+    }
+  }
+}

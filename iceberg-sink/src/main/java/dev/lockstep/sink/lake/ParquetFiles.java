@@ -1,0 +1,111 @@
+package dev.lockstep.sink.lake;
+
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.function.Consumer;
+import org.apache.iceberg.ContentFile;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.data.parquet.InternalReader;
+import org.apache.iceberg.data.parquet.InternalWriter;
+import org.apache.iceberg.expressions.Expression;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.io.CloseableIterable;
+import org.apache.iceberg.io.DataWriter;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.parquet.Parquet;
+import org.apache.parquet.schema.MessageType;
+
+/** Reads and writes Parquet by field id, with values in Iceberg's internal form. */
+public final class ParquetFiles {
+  /** Small row groups bound what an open writer or reader holds, and let lookups skip more. */
+  private static final Map<String, String> DEFAULTS =
+      Map.of(
+          TableProperties.PARQUET_COMPRESSION, "zstd",
+          TableProperties.PARQUET_COMPRESSION_LEVEL, "1",
+          TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, Integer.toString(16 << 20),
+          TableProperties.PARQUET_DICT_SIZE_BYTES, Integer.toString(256 << 10),
+          TableProperties.PARQUET_ROW_GROUP_CHECK_MIN_RECORD_COUNT, "1",
+          TableProperties.PARQUET_ROW_GROUP_CHECK_MAX_RECORD_COUNT, "1000");
+
+  private ParquetFiles() {}
+
+  /** A new file in the data folder of the table at this location. */
+  public static OutputFile newFile(FileIO io, String tableLocation) {
+    return io.newOutputFile(tableLocation + "/data/" + UUID.randomUUID() + ".parquet");
+  }
+
+  /** A writer of one unpartitioned file, for a caller to adjust and {@link #open}. */
+  public static Parquet.DataWriteBuilder writer(OutputFile file, Schema schema) {
+    return Parquet.writeData(file)
+        .schema(schema)
+        .setAll(DEFAULTS)
+        .withSpec(PartitionSpec.unpartitioned())
+        .createWriterFunc((MessageType type) -> InternalWriter.createWriter(schema, type));
+  }
+
+  public static DataWriter<StructLike> open(Parquet.DataWriteBuilder writer) {
+    try {
+      return writer.build();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  public static DataFile finish(DataWriter<StructLike> writer) {
+    try {
+      writer.close();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return writer.toDataFile();
+  }
+
+  /** Writes a few rows as one new file of an unpartitioned table. */
+  public static DataFile write(Table table, List<? extends StructLike> rows) {
+    DataWriter<StructLike> writer =
+        open(writer(newFile(table.io(), table.location()), table.schema()));
+    rows.forEach(writer::write);
+    return finish(writer);
+  }
+
+  /** The rows of a file, but for row groups in which the filter can match none. */
+  public static CloseableIterable<StructLike> rows(
+      FileIO io, ContentFile<?> file, Schema schema, Expression filter) {
+    return Parquet.read(io.newInputFile(file.location(), file.fileSizeInBytes()))
+        .project(schema)
+        .filter(filter)
+        .createReaderFunc((MessageType type) -> InternalReader.create(schema, type))
+        .build();
+  }
+
+  public static void read(
+      FileIO io, ContentFile<?> file, Schema schema, Consumer<StructLike> action) {
+    forEach(rows(io, file, schema, Expressions.alwaysTrue()), action);
+  }
+
+  /** The files of a table's current snapshot that may match, with their statistics. */
+  public static List<FileScanTask> plan(Table table, Expression filter) {
+    List<FileScanTask> tasks = new ArrayList<>();
+    forEach(table.newScan().filter(filter).includeColumnStats().planFiles(), tasks::add);
+    return tasks;
+  }
+
+  public static <T> void forEach(CloseableIterable<T> items, Consumer<T> action) {
+    try (items) {
+      items.forEach(action);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}

@@ -1,0 +1,187 @@
+package dev.lockstep.sink.lake;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.Mark;
+import dev.lockstep.sink.state.MirroredTable;
+import java.time.Duration;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.DateTimeUtil;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The table that makes a batch visible to every live view at once.
+ *
+ * <p>It is rewritten whole at each batch, so that a view reads one small file. A row takes effect a
+ * little after it is written: an engine that loads the table anew for each view of a query still
+ * finds the same rows in effect, as it reads its clock only once.
+ */
+public final class Watermarks {
+  private static final String BATCH_PROPERTY = "lockstep.batch";
+
+  /** How far behind a query's clock may be before the row that it needs is gone, and it fails. */
+  private static final Duration SUPERSEDED_ROWS_LAST = Duration.ofMinutes(2);
+
+  private static final Schema SCHEMA =
+      new Schema(
+          Types.NestedField.required(1, "tbl", Types.IntegerType.get()),
+          Types.NestedField.required(2, "batch", Types.LongType.get()),
+          Types.NestedField.required(3, "total", Types.LongType.get()),
+          Types.NestedField.required(4, "epoch", Types.LongType.get()),
+          Types.NestedField.required(5, "visible_at", Types.TimestampType.withZone()));
+
+  /** One row. */
+  public record Watermark(int table, Mark mark, Instant visibleAt) {}
+
+  /**
+   * The whole table.
+   *
+   * @param batch the last batch that was published
+   * @param rows by table id, oldest first
+   */
+  public record Published(long batch, Map<Integer, List<Watermark>> rows) {
+    public static final Published NONE = new Published(0, Map.of());
+
+    /** A table's newest mark, visible yet or not. */
+    public Mark newest(int table) {
+      return visible(table, Instant.MAX).orElse(Mark.START);
+    }
+
+    /** The mark that a live view reads up to at this time. */
+    public Optional<Mark> visible(int table, Instant time) {
+      return rows.getOrDefault(table, List.of()).stream()
+          .filter(row -> !row.visibleAt().isAfter(time))
+          .reduce((earlier, later) -> later)
+          .map(Watermark::mark);
+    }
+
+    /** When all of it is in effect. */
+    public Instant visibleAt() {
+      return rows.values().stream()
+          .flatMap(List::stream)
+          .map(Watermark::visibleAt)
+          .max(Comparator.naturalOrder())
+          .orElse(Instant.EPOCH);
+    }
+  }
+
+  private final Lake lake;
+  private @Nullable Table table;
+  private Published cached = Published.NONE;
+
+  public Watermarks(Lake lake) {
+    this.lake = lake;
+  }
+
+  public synchronized Published read() {
+    if (table == null) {
+      table = lake.find(lake.watermarksId()).orElse(null);
+      if (table == null) {
+        return Published.NONE;
+      }
+    } else {
+      table.refresh();
+    }
+    long batch = Long.parseLong(table.properties().getOrDefault(BATCH_PROPERTY, "0"));
+    if (batch != cached.batch()) {
+      List<Watermark> rows = new ArrayList<>();
+      for (FileScanTask task : ParquetFiles.plan(table, Expressions.alwaysTrue())) {
+        ParquetFiles.read(table.io(), task.file(), SCHEMA, row -> rows.add(parse(row)));
+      }
+      cached = published(batch, rows);
+    }
+    return cached;
+  }
+
+  /** Makes a batch visible after the delay, unless a later one is. Its changelogs must be whole. */
+  public synchronized Published publish(Batch batch, Duration delay) {
+    Table target = create();
+    return TableEdit.retrying(
+        () -> {
+          Published before = read();
+          if (before.batch() >= batch.number()) {
+            return before;
+          }
+          List<Watermark> rows = nextRows(before, batch, delay);
+          TableEdit edit = new TableEdit(target);
+          var overwrite =
+              edit.table().newOverwrite().overwriteByRowFilter(Expressions.alwaysTrue());
+          if (!rows.isEmpty()) {
+            overwrite.addFile(
+                ParquetFiles.write(target, rows.stream().map(Watermarks::format).toList()));
+          }
+          overwrite.commit();
+          edit.setProperty(BATCH_PROPERTY, batch.number());
+          edit.commit();
+          cached = published(batch.number(), rows);
+          return cached;
+        });
+  }
+
+  /** Creates the table, which views name before the first batch is published. */
+  public synchronized Table create() {
+    if (table == null) {
+      table = lake.findOrCreate(lake.watermarksId(), SCHEMA, lake.ownership());
+    }
+    return table;
+  }
+
+  private static List<Watermark> nextRows(Published before, Batch batch, Duration delay) {
+    Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
+    // Hosts' clocks differ, and a later batch must never show before an earlier one.
+    Instant visibleAt = Collections.max(List.of(now.plus(delay), before.visibleAt()));
+    Instant horizon = now.minus(SUPERSEDED_ROWS_LAST);
+    List<Watermark> rows = new ArrayList<>();
+    for (MirroredTable table : batch.end().tables()) {
+      List<Watermark> old = before.rows().getOrDefault(table.id(), List.of());
+      for (int i = 0; i < old.size(); i++) {
+        if (i == old.size() - 1 || old.get(i + 1).visibleAt().isAfter(horizon)) {
+          rows.add(old.get(i));
+        }
+      }
+      if (!batch.mark(table).equals(before.newest(table.id()))) {
+        rows.add(new Watermark(table.id(), batch.mark(table), visibleAt));
+      }
+    }
+    return rows;
+  }
+
+  private static Published published(long batch, List<Watermark> rows) {
+    return new Published(
+        batch,
+        rows.stream()
+            .sorted(Comparator.comparingLong(row -> row.mark().batch()))
+            .collect(groupingBy(Watermark::table)));
+  }
+
+  private static Watermark parse(StructLike row) {
+    return new Watermark(
+        row.get(0, Integer.class),
+        new Mark(row.get(1, Long.class), row.get(2, Long.class), row.get(3, Long.class)),
+        Instant.EPOCH.plus(row.get(4, Long.class), ChronoUnit.MICROS));
+  }
+
+  private static Row format(Watermark row) {
+    Mark mark = row.mark();
+    return Row.of(
+        row.table(),
+        mark.batch(),
+        mark.total(),
+        mark.epoch(),
+        DateTimeUtil.microsFromInstant(row.visibleAt()));
+  }
+}
