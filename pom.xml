@@ -119,6 +119,11 @@
         <version>1.12.2</version>
       </dependency>
       <dependency>
+        <groupId>ch.randelshofer</groupId>
+        <artifactId>fastdoubleparser</artifactId>
+        <version>2.0.1</version>
+      </dependency>
+      <dependency>
         <groupId>org.roaringbitmap</groupId>
         <artifactId>RoaringBitmap</artifactId>
         <version>1.6.23</version>
