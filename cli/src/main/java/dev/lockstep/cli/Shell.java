@@ -1,0 +1,23 @@
+package dev.lockstep.cli;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import java.util.stream.Stream;
+
+/** Writes commands for the user to paste into a shell. */
+public final class Shell {
+  private Shell() {}
+
+  /** A Lockstep command, by the path under which this one was started. */
+  public static String lockstep(String command, List<String> arguments) {
+    String launcher = System.getProperty("lockstep.launcher", "lockstep");
+    return Stream.concat(Stream.of(launcher, command), arguments.stream())
+        .map(Shell::quote)
+        .collect(joining(" "));
+  }
+
+  private static String quote(String word) {
+    return word.matches("[\\w./:=-]+") ? word : "'" + word.replace("'", "'\\''") + "'";
+  }
+}
