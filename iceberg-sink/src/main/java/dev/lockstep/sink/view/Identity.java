@@ -1,0 +1,110 @@
+package dev.lockstep.sink.view;
+
+import dev.lockstep.sink.state.Column;
+import dev.lockstep.sink.state.Shape;
+import dev.lockstep.sink.value.ValueType;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.types.Type;
+
+/** The expressions, over a changelog's column names, by which a delete finds its row. */
+final class Identity {
+  /** Each more narrows the rows to be sorted, and is read by every query of the view. */
+  private static final int SIEVE_COLUMNS = 3;
+
+  private final Dialect dialect;
+  private final List<Column> columns;
+  private final boolean keyed;
+  private final boolean hasLeaf;
+
+  Identity(Dialect dialect, Shape shape) {
+    this.dialect = dialect;
+    this.columns = shape.identityAt(shape.current());
+    this.keyed = shape.isKeyedAt(shape.current());
+    this.hasLeaf = shape.version(shape.current()).hasLeaf();
+  }
+
+  /** Whether it is a key that plain {@code =}, and so a hash join, compares in every engine. */
+  boolean isJoinableKey() {
+    return keyed && columns.stream().allMatch(column -> placeholder(column).isPresent());
+  }
+
+  /** A joinable key, as expressions that are never null. */
+  List<String> joinKey() {
+    List<String> parts = new ArrayList<>();
+    for (Column column : columns) {
+      if (column.type().canBeInexact()) {
+        parts.add(neverNull(column));
+        parts.add("coalesce(" + column.exactSlot() + ", '')");
+      } else {
+        parts.add(column.slot());
+      }
+    }
+    if (hasLeaf) {
+      parts.add("coalesce(_leaf, 0)");
+    }
+    return parts;
+  }
+
+  /** Expressions, never null, on which the same rows agree and most others do not. */
+  List<String> sieve() {
+    return columns.stream()
+        .filter(column -> placeholder(column).isPresent())
+        .filter(column -> column.type().kind() != ValueType.Kind.BOOLEAN)
+        .sorted(Comparator.comparing(Identity::isWide))
+        .limit(SIEVE_COLUMNS)
+        .map(this::neverNull)
+        .toList();
+  }
+
+  /** What to group by, under which nulls are equal and so are NaNs. */
+  List<String> grouping() {
+    List<String> parts = new ArrayList<>();
+    for (Column column : columns) {
+      parts.add(column.slot());
+      if (column.type().canBeInexact()) {
+        parts.add(column.exactSlot());
+      }
+      if (holdsFloats(type(column))) {
+        parts.add(dialect.zeroSigns(column.slot(), type(column)));
+      }
+    }
+    if (hasLeaf) {
+      parts.add("_leaf");
+    }
+    return parts;
+  }
+
+  static boolean holdsFloats(Type type) {
+    return type.isNestedType()
+        ? type.asNestedType().fields().stream().anyMatch(field -> holdsFloats(field.type()))
+        : type.typeId() == Type.TypeID.FLOAT || type.typeId() == Type.TypeID.DOUBLE;
+  }
+
+  private static boolean isWide(Column column) {
+    Type.TypeID type = type(column).typeId();
+    return type == Type.TypeID.STRING || type == Type.TypeID.BINARY;
+  }
+
+  private String neverNull(Column column) {
+    String standIn = dialect.cast(placeholder(column).orElseThrow(), type(column));
+    return "coalesce(" + column.slot() + ", " + standIn + ")";
+  }
+
+  /** Any value of a type for which {@code =} is identity. NaNs and nested nulls break that. */
+  private static Optional<String> placeholder(Column column) {
+    return switch (column.type().kind()) {
+      case BOOLEAN -> Optional.of("false");
+      case INT, LONG, DECIMAL -> Optional.of("0");
+      case DATE, TIMESTAMP, TIMESTAMPTZ -> Optional.of("'2000-01-01'");
+      case STRING, BYTEA, GEOMETRY -> Optional.of("''");
+      case FLOAT, DOUBLE, VECTOR, LIST, STRUCT -> Optional.empty();
+    };
+  }
+
+  private static Type type(Column column) {
+    return column.type().icebergType(1);
+  }
+}

@@ -1,0 +1,124 @@
+package dev.lockstep.sink.view;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.lockstep.sink.lake.TargetSchema;
+import dev.lockstep.sink.state.Column;
+import dev.lockstep.sink.state.Shape;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
+import org.apache.iceberg.Schema;
+
+/**
+ * The merge of a target with the changes that it lacks.
+ *
+ * <p>A row lives unless a later delete names it. So the target and the changelog's inserts are read
+ * alike, as candidates, which lets an engine push a filter or a projection into both. Only the
+ * deletes, which are few, are gathered.
+ */
+public final class LiveQuery {
+  private static final Template KEYED = new Template("merge-keyed.sql");
+  private static final Template SORTED = new Template("merge-sorted.sql");
+  private static final Template SIEVED = new Template("merge-sieved.sql");
+
+  private final Dialect dialect;
+  private final Shape shape;
+  private final Schema schema;
+
+  public LiveQuery(Dialect dialect, Shape shape) {
+    this.dialect = dialect;
+    this.shape = shape;
+    this.schema = TargetSchema.of(shape, shape.current());
+  }
+
+  /** The columns of the result, which are the target's. */
+  public Schema schema() {
+    return schema;
+  }
+
+  /**
+   * The query.
+   *
+   * @param target a relation with the target's rows
+   * @param changes a relation with the changelog's rows that follow them
+   */
+  public String sql(String target, String changes) {
+    Identity identity = new Identity(dialect, shape);
+    Map<String, String> slots = slots();
+    Map<String, Object> parts = new HashMap<>();
+    parts.put("target", target);
+    parts.put("changes", changes);
+    parts.put("slots", String.join(", ", slots.keySet()));
+    parts.put(
+        "targetAsSlots",
+        slots.entrySet().stream()
+            .map(slot -> slot.getValue() + " AS " + slot.getKey())
+            .collect(joining(", ")));
+    parts.put("columns", columns());
+    if (identity.isJoinableKey()) {
+      return KEYED.fill(joinedOn(identity.joinKey(), parts));
+    }
+    parts.put("identity", String.join(", ", identity.grouping()));
+    List<String> sieve = identity.sieve();
+    return sieve.isEmpty() ? SORTED.fill(parts) : SIEVED.fill(joinedOn(sieve, parts));
+  }
+
+  private static Map<String, Object> joinedOn(List<String> key, Map<String, Object> parts) {
+    parts.put("key", String.join(", ", key));
+    parts.put("namedKey", each(key, i -> key.get(i) + " AS k" + i, ", "));
+    parts.put("sameKey", each(key, i -> key.get(i) + " = d.k" + i, " AND "));
+    return parts;
+  }
+
+  private static String each(List<String> key, IntFunction<String> part, String separator) {
+    return IntStream.range(0, key.size()).mapToObj(part).collect(joining(separator));
+  }
+
+  /** Each changelog column that the merge carries, with where the target has the same. */
+  private Map<String, String> slots() {
+    Map<String, String> slots = new LinkedHashMap<>();
+    for (Column column : shape.columnsAt(shape.current())) {
+      String name = dialect.identifier(column.name());
+      slots.put(column.slot(), "t." + name);
+      if (column.type().canBeInexact()) {
+        slots.put(column.exactSlot(), "t." + TargetSchema.EXACT + "." + name);
+      }
+    }
+    if (shape.version(shape.current()).hasLeaf()) {
+      slots.put("_leaf", "t._leaf");
+    }
+    return slots;
+  }
+
+  private String columns() {
+    List<String> columns = new ArrayList<>();
+    List<String> exact = new ArrayList<>();
+    for (Column column : shape.columnsAt(shape.current())) {
+      columns.add(column.slot() + " AS " + dialect.identifier(column.name()));
+      if (column.type().canBeInexact()) {
+        exact.add(column.exactSlot());
+      }
+    }
+    if (!exact.isEmpty()) {
+      columns.add(exactColumn(dialect, schema, exact));
+    }
+    if (shape.version(shape.current()).hasLeaf()) {
+      columns.add("_leaf");
+    }
+    return String.join(", ", columns);
+  }
+
+  /** {@code _exact} from its fields. As in a target, it is null in a row whose values all fit. */
+  static String exactColumn(Dialect dialect, Schema schema, List<String> texts) {
+    return "CASE WHEN coalesce(%s, NULL) IS NOT NULL THEN %s END AS %s"
+        .formatted(
+            String.join(", ", texts),
+            dialect.struct(schema.findType(TargetSchema.EXACT).asStructType(), texts),
+            TargetSchema.EXACT);
+  }
+}

@@ -1,0 +1,75 @@
+package dev.lockstep.sink.view;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.List;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/** Spark's SQL. Spark resolves a view's table names in the catalog that holds the view. */
+final class SparkEngine implements Engine {
+  private static final String EPOCH = "TIMESTAMP_NTZ '1970-01-01 00:00:00'";
+
+  @Override
+  public String name() {
+    return "spark";
+  }
+
+  @Override
+  public String identifier(String name) {
+    return '`' + name.replace("`", "``") + '`';
+  }
+
+  @Override
+  public String literal(String text) {
+    // Spark substitutes ${variables} before it parses, even inside quotes.
+    return "'" + text.replace("\\", "\\\\").replace("'", "\\'").replace("$", "\\044") + "'";
+  }
+
+  @Override
+  public String table(TableIdentifier id) {
+    return identifier(id.namespace().toString()) + "." + identifier(id.name());
+  }
+
+  @Override
+  public String snapshot(TableIdentifier id, long snapshotId) {
+    // Iceberg does not qualify a name that is followed by VERSION AS OF.
+    return table(id) + "." + identifier("snapshot_id_" + snapshotId);
+  }
+
+  @Override
+  public String fail(String message) {
+    return "raise_error(" + literal(message) + ")";
+  }
+
+  @Override
+  public String type(Type type) {
+    return switch (type.typeId()) {
+      case LONG -> "bigint";
+      case TIMESTAMP ->
+          ((Types.TimestampType) type).shouldAdjustToUTC() ? "timestamp_ltz" : "timestamp_ntz";
+      case LIST -> "array<" + type(type.asListType().elementType()) + ">";
+      case STRUCT ->
+          type.asStructType().fields().stream()
+              .map(field -> identifier(field.name()) + ": " + type(field.type()))
+              .collect(joining(", ", "struct<", ">"));
+      default -> type.toString();
+    };
+  }
+
+  @Override
+  public String struct(Types.StructType type, List<String> fields) {
+    return cast("struct(" + String.join(", ", fields) + ")", type);
+  }
+
+  @Override
+  public String withZone(String timestamp) {
+    return "timestamp_micros(timestampdiff(MICROSECOND, " + EPOCH + ", " + timestamp + "))";
+  }
+
+  @Override
+  public String withoutZone(String timestamp) {
+    return "(" + EPOCH + " + INTERVAL '0.000001' SECOND * unix_micros(" + timestamp + "))";
+  }
+}

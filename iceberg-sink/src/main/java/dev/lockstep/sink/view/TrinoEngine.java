@@ -1,0 +1,86 @@
+package dev.lockstep.sink.view;
+
+import static java.util.stream.Collectors.joining;
+
+import java.util.stream.Stream;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/**
+ * Trino's SQL.
+ *
+ * @param catalog Trino resolves a view's table names only when they spell out their catalog
+ */
+record TrinoEngine(String catalog) implements Engine {
+  @Override
+  public String name() {
+    return "trino";
+  }
+
+  @Override
+  public String table(TableIdentifier id) {
+    return Stream.of(catalog, id.namespace().toString(), id.name())
+        .map(this::identifier)
+        .collect(joining("."));
+  }
+
+  @Override
+  public String snapshot(TableIdentifier id, long snapshotId) {
+    return table(id) + " FOR VERSION AS OF " + snapshotId;
+  }
+
+  @Override
+  public String fail(String message) {
+    return "fail(" + literal(message) + ")";
+  }
+
+  @Override
+  public String type(Type type) {
+    return switch (type.typeId()) {
+      case LONG -> "bigint";
+      case FLOAT -> "real";
+      case STRING -> "varchar";
+      case BINARY -> "varbinary";
+      case TIMESTAMP ->
+          ((Types.TimestampType) type).shouldAdjustToUTC()
+              ? "timestamp(6) with time zone"
+              : "timestamp(6)";
+      case LIST -> "array(" + type(type.asListType().elementType()) + ")";
+      case STRUCT ->
+          type.asStructType().fields().stream()
+              .map(field -> identifier(field.name()) + " " + type(field.type()))
+              .collect(joining(", ", "row(", ")"));
+      default -> type.toString();
+    };
+  }
+
+  /** Trino casts no list or struct to text, so this walks down to the floats. */
+  @Override
+  public String zeroSigns(String value, Type type) {
+    return switch (type.typeId()) {
+      case LIST -> {
+        Types.ListType list = type.asListType();
+        String element = "e" + list.elementId();
+        yield "transform(%s, %s -> %s)"
+            .formatted(value, element, zeroSigns(element, list.elementType()));
+      }
+      case STRUCT ->
+          type.asStructType().fields().stream()
+              .filter(field -> Identity.holdsFloats(field.type()))
+              .map(field -> zeroSigns(value + "." + identifier(field.name()), field.type()))
+              .collect(joining(", ", "ROW(", ")"));
+      default -> "to_ieee754_64(" + value + ") = X'8000000000000000'";
+    };
+  }
+
+  @Override
+  public String withZone(String timestamp) {
+    return "with_timezone(" + timestamp + ", 'UTC')";
+  }
+
+  @Override
+  public String withoutZone(String timestamp) {
+    return "CAST(" + timestamp + " AT TIME ZONE 'UTC' AS timestamp(6))";
+  }
+}

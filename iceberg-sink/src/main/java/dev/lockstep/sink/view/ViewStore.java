@@ -1,0 +1,141 @@
+package dev.lockstep.sink.view;
+
+import static java.util.stream.Collectors.toMap;
+
+import dev.lockstep.sink.lake.Lake;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.UUID;
+import java.util.stream.Stream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.catalog.ViewCatalog;
+import org.apache.iceberg.exceptions.AlreadyExistsException;
+import org.apache.iceberg.exceptions.CommitFailedException;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.exceptions.NoSuchViewException;
+import org.apache.iceberg.view.BaseView;
+import org.apache.iceberg.view.SQLViewRepresentation;
+import org.apache.iceberg.view.View;
+import org.apache.iceberg.view.ViewBuilder;
+import org.apache.iceberg.view.ViewProperties;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Keeps the mirror's views in the catalog, in a bounded number of files each. */
+final class ViewStore {
+  private static final Logger LOG = LoggerFactory.getLogger(ViewStore.class);
+
+  /** Iceberg neither lists nor deletes the metadata files that a view has left behind. */
+  private static final String PREVIOUS_FILES = "lockstep.previous-files";
+
+  /** A reader learns a file's name from the catalog a moment before it opens the file. */
+  private static final int FILES_KEPT = 4;
+
+  private static final int ATTEMPTS = 5;
+
+  private final Lake lake;
+  private final ViewCatalog catalog;
+
+  ViewStore(Lake lake, ViewCatalog catalog) {
+    this.lake = lake;
+    this.catalog = catalog;
+  }
+
+  /** The view of this name, unless there is none or it is someone else's. */
+  Optional<View> findOurs(TableIdentifier id) {
+    return find(id).filter(view -> lake.owns(view.properties()));
+  }
+
+  /**
+   * Creates or replaces a view, unless it is as wanted already.
+   *
+   * @param queries by the name of their dialect
+   */
+  void put(
+      TableIdentifier id, Schema schema, Map<String, String> queries, Map<String, String> marks) {
+    for (int attempt = 1; ; attempt++) {
+      try {
+        putOnce(id, schema, queries, marks);
+        return;
+      } catch (AlreadyExistsException | CommitFailedException | NoSuchViewException e) {
+        if (attempt == ATTEMPTS) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  void drop(TableIdentifier id) {
+    findOurs(id)
+        .ifPresent(
+            view -> {
+              catalog.dropView(id);
+              files(view).forEach(this::delete);
+            });
+  }
+
+  private void putOnce(
+      TableIdentifier id, Schema schema, Map<String, String> queries, Map<String, String> marks) {
+    View existing = find(id).orElse(null);
+    if (existing == null ? lake.catalog().tableExists(id) : !lake.owns(existing.properties())) {
+      throw lake.notOurs(id);
+    }
+    ViewBuilder builder =
+        catalog
+            .buildView(id)
+            .withSchema(schema)
+            .withDefaultNamespace(id.namespace())
+            .withProperties(marks)
+            .withProperty(ViewProperties.VERSION_HISTORY_SIZE, "1");
+    queries.forEach(builder::withQuery);
+    if (existing == null) {
+      lake.ensureNamespace(id.namespace());
+      builder.withLocation(lake.root() + "/views/" + UUID.randomUUID()).create();
+    } else if (!queries(existing).equals(queries)
+        || !existing.properties().entrySet().containsAll(marks.entrySet())) {
+      List<String> files = files(existing);
+      int expired = Math.max(0, files.size() - FILES_KEPT);
+      builder
+          .withProperty(PREVIOUS_FILES, String.join("\n", files.subList(expired, files.size())))
+          .replace();
+      files.subList(0, expired).forEach(this::delete);
+    }
+  }
+
+  private Optional<View> find(TableIdentifier id) {
+    try {
+      return Optional.of(catalog.loadView(id));
+    } catch (NoSuchViewException | NoSuchNamespaceException e) {
+      return Optional.empty();
+    }
+  }
+
+  private static Map<String, String> queries(View view) {
+    return view.currentVersion().representations().stream()
+        .filter(SQLViewRepresentation.class::isInstance)
+        .map(SQLViewRepresentation.class::cast)
+        .collect(toMap(SQLViewRepresentation::dialect, SQLViewRepresentation::sql));
+  }
+
+  /** The view's metadata files that lie in the mirror's folder, oldest first. */
+  private List<String> files(View view) {
+    Stream<String> current =
+        view instanceof BaseView base
+            ? Stream.ofNullable(base.operations().current().metadataFileLocation())
+            : Stream.empty();
+    String folder = lake.root() + "/views/";
+    return Stream.concat(view.properties().getOrDefault(PREVIOUS_FILES, "").lines(), current)
+        .filter(file -> file.startsWith(folder))
+        .toList();
+  }
+
+  private void delete(String file) {
+    try {
+      lake.io().deleteFile(file);
+    } catch (RuntimeException e) {
+      LOG.warn("cannot delete {}: {}", file, lake.settings().redact(e.toString()));
+    }
+  }
+}
