@@ -84,6 +84,18 @@
         <scope>import</scope>
       </dependency>
       <dependency>
+        <groupId>software.amazon.awssdk</groupId>
+        <artifactId>bom</artifactId>
+        <version>2.59.7</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+      <dependency>
+        <groupId>org.apache.iceberg</groupId>
+        <artifactId>iceberg-aws</artifactId>
+        <version>${iceberg.version}</version>
+      </dependency>
+      <dependency>
         <groupId>org.apache.iceberg</groupId>
         <artifactId>iceberg-api</artifactId>
         <version>${iceberg.version}</version>
@@ -336,6 +348,13 @@
           </plugin>
         </plugins>
       </build>
+    </profile>
+    <!-- Tests that need a Flink distribution and an S3 server: see cluster-tests/install-parts. -->
+    <profile>
+      <id>cluster</id>
+      <modules>
+        <module>cluster-tests</module>
+      </modules>
     </profile>
   </profiles>
 </project>

@@ -6,10 +6,16 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.ServiceLoader;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.CatalogUtil;
 import org.apache.iceberg.catalog.Catalog;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.catalog.ViewCatalog;
+import org.apache.iceberg.exceptions.NoSuchViewException;
+import org.apache.iceberg.rest.RESTCatalog;
 
 /** Opens the Iceberg catalog that the settings name. */
 final class Catalogs {
@@ -29,6 +35,13 @@ final class Catalogs {
     if ("jdbc".equals(properties.get("type"))) {
       // Views need this version of the catalog's own tables.
       properties.putIfAbsent("jdbc.schema-version", "V1");
+      // DriverManager looks for drivers once, and misses those in a Flink job's own class loader.
+      ServiceLoader.load(java.sql.Driver.class, Catalogs.class.getClassLoader())
+          .forEach(driver -> {});
+      if (properties.getOrDefault(CatalogProperties.URI, "").startsWith("jdbc:postgresql:")) {
+        // By default a connection that dies silently is waited on for ever.
+        properties.putIfAbsent("jdbc.socketTimeout", "120");
+      }
     }
     String warehouse = properties.getOrDefault(CatalogProperties.WAREHOUSE_LOCATION, "");
     if (warehouse.startsWith("file:") || warehouse.startsWith("/")) {
@@ -46,6 +59,18 @@ final class Catalogs {
     } catch (RuntimeException e) {
       throw settings.failure("cannot open " + settings, e);
     }
+  }
+
+  /** Whether views can be created. A REST client tells what its server lacks only in an error. */
+  static boolean hasViews(ViewCatalog catalog, Namespace namespace) {
+    if (catalog instanceof RESTCatalog) {
+      try {
+        catalog.loadView(TableIdentifier.of(namespace, "probe"));
+      } catch (NoSuchViewException e) {
+        return !String.valueOf(e.getMessage()).contains("Server does not support endpoint");
+      }
+    }
+    return true;
   }
 
   private static Map<String, String> embedded(Path path) {

@@ -24,6 +24,7 @@ import org.apache.iceberg.catalog.ViewCatalog;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.jspecify.annotations.Nullable;
 
 /**
  * One mirror's part of a catalog: the names of its tables, and the mark that tells them from
@@ -43,6 +44,7 @@ public final class Lake implements AutoCloseable {
   private final Set<Namespace> knownNamespaces = ConcurrentHashMap.newKeySet();
   private final Journal<Batch> batches;
   private final Journal<Round> rounds;
+  private volatile @Nullable Boolean hasViews;
 
   private Lake(LakeSettings settings, Catalog catalog) {
     this.settings = settings;
@@ -79,7 +81,13 @@ public final class Lake implements AutoCloseable {
 
   /** The catalog's views, if it has such a thing. */
   public Optional<ViewCatalog> views() {
-    return catalog instanceof ViewCatalog views ? Optional.of(views) : Optional.empty();
+    if (!(catalog instanceof ViewCatalog views)) {
+      return Optional.empty();
+    }
+    if (hasViews == null) {
+      hasViews = Catalogs.hasViews(views, namespace);
+    }
+    return hasViews ? Optional.of(views) : Optional.empty();
   }
 
   public Journal<Batch> batches() {
@@ -230,8 +238,10 @@ public final class Lake implements AutoCloseable {
     FileIO io = io();
     String root = root();
     new Demolition(this).run();
+    // Glue and Hive end the folder of a namespace with ".db".
+    String folder = "/" + settings.ownNamespace();
     if (io instanceof SupportsPrefixOperations store
-        && root.endsWith("/" + settings.ownNamespace())) {
+        && (root.endsWith(folder) || root.endsWith(folder + ".db"))) {
       store.deletePrefix(root + "/");
     }
   }

@@ -33,7 +33,8 @@ final class ConfigReader {
           "on-lost-slot",
           "copy",
           "ddl");
-  static final List<String> SOURCE_KEYS = List.of("url", "tables", "exclude", "replica-identity");
+  static final List<String> SOURCE_KEYS =
+      List.of("url", "tables", "exclude", "replica-identity", "reader");
   static final List<String> LAKE_KEYS = List.of("path", "catalog", "prefix", "trino-catalog");
   static final List<String> COPY_KEYS = List.of("tables", "connections");
   static final List<String> DDL_KEYS =
@@ -93,7 +94,15 @@ final class ConfigReader {
     Endpoint endpoint =
         source.get("url").located(() -> Endpoint.of(url, environment, source.folder()));
     ReplicaIdentity identity = source.get("replica-identity").choice(ReplicaIdentity.MANAGE);
-    return new SourceConfig(name, endpoint, identity == ReplicaIdentity.MANAGE);
+    String reader = source.get("reader").optional(ConfigReader::reader).orElse("native");
+    return new SourceConfig(name, endpoint, identity == ReplicaIdentity.MANAGE, reader);
+  }
+
+  private static String reader(String text) {
+    if (!text.matches("(?i)native|flink-cdc")) {
+      throw LockstepException.usage(quote(text) + " is not allowed", "write native or flink-cdc");
+    }
+    return text.toLowerCase(Locale.ROOT);
   }
 
   private static LakeSettings lake(String name, Setting lake) {

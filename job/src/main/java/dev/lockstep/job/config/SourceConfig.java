@@ -33,8 +33,10 @@ public final class SourceConfig {
   private final String mirror;
   private final Endpoint endpoint;
   private final boolean manageIdentity;
+  private final String reader;
 
-  SourceConfig(String mirror, Endpoint endpoint, boolean manageIdentity) {
+  SourceConfig(String mirror, Endpoint endpoint, boolean manageIdentity, String reader) {
+    this.reader = reader;
     this.mirror = mirror;
     this.endpoint = endpoint;
     this.manageIdentity = manageIdentity;
@@ -43,6 +45,11 @@ public final class SourceConfig {
   /** Whether keyless tables are given FULL identity. If not, they are left out. */
   public boolean manageIdentity() {
     return manageIdentity;
+  }
+
+  /** The name of what reads the slot: {@code native} or {@code flink-cdc}. */
+  public String reader() {
+    return reader;
   }
 
   public String database() {

@@ -38,6 +38,7 @@ class ConfigFileTest {
         tables: [public.*]
         exclude: public.tmp_*
         replica-identity: never
+        reader: Flink-CDC
       lake:
         catalog: {type: rest, s3: {endpoint: here}}
         prefix: eu_
@@ -93,6 +94,7 @@ class ConfigFileTest {
                 new CopyConfig(2, 2),
                 new DdlConfig(false, 1 << 20, OnDestructive.APPLY)));
     assertThat(config.source().manageIdentity()).isTrue();
+    assertThat(config.source().reader()).isEqualTo("native");
     assertThat(config.selection().includes("any", "table")).isTrue();
   }
 
@@ -120,6 +122,7 @@ class ConfigFileTest {
                 new DdlConfig(true, 11 << 10, OnDestructive.PAUSE)));
     assertThat(config.source()).hasToString("postgresql://app@db:6432/shop");
     assertThat(config.source().manageIdentity()).isFalse();
+    assertThat(config.source().reader()).isEqualTo("flink-cdc");
     Selection selection = config.selection();
     assertThat(selection).hasToString("[public.*] except [public.tmp_*]");
     assertThat(selection.lakeSchema("public")).isEqualTo("shop");

@@ -1,0 +1,99 @@
+package dev.lockstep.cluster;
+
+import java.net.URI;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.UUID;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
+import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
+import software.amazon.awssdk.regions.Region;
+import software.amazon.awssdk.services.s3.S3Client;
+import software.amazon.awssdk.services.s3.model.S3Object;
+
+/** One MinIO on loopback for all tests. */
+final class S3Server {
+  static final String REGION = "us-east-1";
+  static final String ACCESS_KEY = "lockstep";
+  static final String SECRET_KEY = UUID.randomUUID().toString();
+
+  private static @Nullable S3Server shared;
+
+  private final AtomicInteger buckets = new AtomicInteger();
+  private final int port = Parts.freePort();
+  private final S3Client client;
+
+  private S3Server() {
+    Program minio =
+        new Program(
+            "minio",
+            Map.of(
+                "MINIO_ROOT_USER",
+                ACCESS_KEY,
+                "MINIO_ROOT_PASSWORD",
+                SECRET_KEY,
+                "MINIO_BROWSER",
+                "off",
+                "MINIO_UPDATE",
+                "off"),
+            List.of(
+                Parts.installed("programs/bin/minio"),
+                "server",
+                "--quiet",
+                "--address",
+                Parts.LOOPBACK + ":" + port,
+                Parts.newFolder("buckets")));
+    minio.awaitThat("MinIO to answer", () -> Http.get(port, "/minio/health/cluster").isEmpty());
+    client =
+        S3Client.builder()
+            .endpointOverride(URI.create(endpoint()))
+            .region(Region.of(REGION))
+            .forcePathStyle(true)
+            .credentialsProvider(
+                StaticCredentialsProvider.create(
+                    AwsBasicCredentials.create(ACCESS_KEY, SECRET_KEY)))
+            .build();
+  }
+
+  static synchronized S3Server shared() {
+    if (shared == null) {
+      shared = new S3Server();
+    }
+    return shared;
+  }
+
+  String endpoint() {
+    return "http://" + Parts.LOOPBACK + ":" + port;
+  }
+
+  /** Creates a bucket, and returns the catalog properties of a warehouse in it. */
+  Map<String, String> newWarehouse() {
+    String bucket = "lake-" + buckets.incrementAndGet();
+    client.createBucket(request -> request.bucket(bucket));
+    return new HashMap<>(
+        Map.of(
+            "warehouse",
+            "s3://" + bucket + "/warehouse",
+            "client.region",
+            REGION,
+            "s3.endpoint",
+            endpoint(),
+            "s3.path-style-access",
+            "true",
+            "s3.access-key-id",
+            ACCESS_KEY,
+            "s3.secret-access-key",
+            SECRET_KEY));
+  }
+
+  /** The location of every object in a warehouse's bucket. */
+  List<String> objects(String warehouse) {
+    String bucket = URI.create(warehouse).getHost();
+    return client.listObjectsV2Paginator(request -> request.bucket(bucket)).contents().stream()
+        .map(S3Object::key)
+        .map(key -> "s3://" + bucket + "/" + key)
+        .toList();
+  }
+}
