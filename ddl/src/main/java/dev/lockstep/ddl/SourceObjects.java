@@ -1,0 +1,270 @@
+package dev.lockstep.ddl;
+
+import dev.lockstep.error.LockstepException;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+
+/**
+ * All that a mirror keeps in its source, but for the slot: a publication of its own, and the schema
+ * {@code lockstep} and the event triggers, which mirrors share. Changes go through functions in
+ * that schema, so they work alike for a superuser and for a role that the setup script has named.
+ */
+public final class SourceObjects {
+  /** The format of the installed objects and of the messages that they write. */
+  public static final int VERSION = 1;
+
+  /** The advisory lock that orders installations: "lockstep" in ASCII. */
+  private static final long LOCK = 0x6c6f636b73746570L;
+
+  private static final String REFUSED = "LS001";
+  private static final String NO_RIGHTS = "42501";
+  private static final Set<String> BUSY = Set.of("55P03", "40P01");
+  private static final Set<String> GONE = Set.of("42P01", "3F000", "42601");
+  private static final int ATTEMPTS = 40;
+  private static final String SETUP_HINT =
+      "Have a superuser run the SQL that `lockstep setup --print` shows";
+
+  private final Connection connection;
+  private final String mirror;
+
+  /**
+   * More than callers need to know.
+   *
+   * @param owner whether this role can run the setup script
+   */
+  private record State(Installation installation, boolean schema, boolean owner) {}
+
+  public SourceObjects(Connection connection, String mirror) {
+    this.connection = connection;
+    this.mirror = mirror;
+  }
+
+  public static String publication(String mirror) {
+    return "lockstep_" + mirror;
+  }
+
+  /** The SQL that installs everything, and lets {@code role} run this mirror. */
+  public static String setupScript(String mirror, String role, TriggerOptions options) {
+    Map<String, String> values = new HashMap<>();
+    values.put("version", Integer.toString(VERSION));
+    values.put("lock", Long.toString(LOCK));
+    values.put("settings", "\n" + Sql.load("trigger-settings", Map.of()));
+    values.put("describe", Descriptions.query("c.oid = ANY (tables_wanted)"));
+    for (String part : List.of("publication", "facts", "triggers")) {
+      values.put(part, Sql.load(part, values));
+    }
+    values.put("mirror", Sql.literal(mirror));
+    values.put("role", Sql.literal(role));
+    values.put("include_query", Boolean.toString(options.includeQuery()));
+    values.put("max_bytes", Integer.toString(options.maxMessageBytes()));
+    return Sql.load("setup", values);
+  }
+
+  /** One line for each thing that {@link #install} creates. */
+  public static List<String> summary(String mirror) {
+    return List.of(
+        "publication " + publication(mirror) + ", which lists the mirrored tables",
+        "schema lockstep, with its functions and the tables mirrors, identities and voucher",
+        "event triggers lockstep_start, lockstep_rewrite, lockstep_drop and lockstep_end");
+  }
+
+  public Installation inspect() throws SQLException {
+    return state().installation();
+  }
+
+  /** Creates whatever is missing and this role may create, and records the options. */
+  public Installation install(TriggerOptions options) throws SQLException {
+    State state = state();
+    Installation found = state.installation();
+    refuseNewer(found);
+    boolean complete =
+        found.installed() && registered() && (found.triggers() || !found.canCreateTriggers());
+    try {
+      if (complete) {
+        execute(
+            "SELECT lockstep.configure(%s, %s, %s)"
+                .formatted(Sql.literal(mirror), options.includeQuery(), options.maxMessageBytes()));
+      } else if (state.owner()) {
+        runScript(setupScript(mirror, strings("SELECT session_user").get(0), options));
+      } else {
+        throw LockstepException.refused(
+            "this role may not set the source up for the mirror " + mirror, SETUP_HINT);
+      }
+    } catch (SQLException e) {
+      throw explained(e);
+    }
+    return inspect();
+  }
+
+  /** The OIDs of the tables on the publication's list, without the helper table. */
+  public Set<Long> published() throws SQLException {
+    return oids(
+        """
+        SELECT c.oid FROM pg_publication p
+        JOIN pg_publication_rel r ON r.prpubid = p.oid JOIN pg_class c ON c.oid = r.prrelid
+        JOIN pg_namespace n ON n.oid = c.relnamespace
+        WHERE n.nspname <> 'lockstep' AND p.pubname =
+        """
+            + Sql.literal(publication(mirror)));
+  }
+
+  /**
+   * Lists a table, after setting FULL identity if asked to.
+   *
+   * @return false if a lock was busy, and nothing was changed
+   */
+  public boolean publish(long leaf, boolean setFull) throws SQLException {
+    return attempt(
+        "SELECT lockstep.publish(%s, %s::oid, %s)".formatted(Sql.literal(mirror), leaf, setFull));
+  }
+
+  /**
+   * Takes a table off the list, and gives it its earlier identity if nothing else publishes it.
+   *
+   * @return false if a lock was busy, and nothing was changed
+   */
+  public boolean unpublish(long leaf) throws SQLException {
+    return attempt("SELECT lockstep.unpublish(%s, %s::oid)".formatted(Sql.literal(mirror), leaf));
+  }
+
+  /** Removes this mirror's objects and, if it is the last mirror, the shared ones. */
+  public void uninstall() throws SQLException {
+    State state = state();
+    refuseNewer(state.installation());
+    if (!state.installation().installed() || !registered()) {
+      if (!state.installation().publication()
+          && (state.installation().installed() || !state.schema())) {
+        return;
+      }
+      if (state.installation().version() == 0) {
+        insist("DROP PUBLICATION IF EXISTS " + Sql.identifier(publication(mirror)));
+        return;
+      }
+      // Mending what is left is simpler than a second way to take it apart.
+      install(new TriggerOptions(false, Integer.MAX_VALUE));
+    }
+    for (long leaf : oids("SELECT relation::oid FROM lockstep.identities")) {
+      insist("SELECT lockstep.unpublish(%s, %s::oid)".formatted(Sql.literal(mirror), leaf));
+    }
+    insist("SELECT lockstep.uninstall(%s)".formatted(Sql.literal(mirror)));
+  }
+
+  private State state() throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(Sql.load("inspect", Map.of()))) {
+      statement.setString(1, publication(mirror));
+      try (ResultSet row = statement.executeQuery()) {
+        row.next();
+        int version = row.getInt(2);
+        boolean installed = version > 0 && row.getBoolean(3);
+        boolean owner = row.getBoolean(6);
+        boolean prepared = installed && row.getBoolean(8) && (version > VERSION || registered());
+        Installation installation =
+            new Installation(
+                installed,
+                version,
+                row.getBoolean(4) && installed,
+                row.getBoolean(5),
+                owner || prepared,
+                row.getBoolean(7));
+        return new State(installation, row.getBoolean(1), owner);
+      }
+    }
+  }
+
+  private boolean registered() throws SQLException {
+    return strings("SELECT name FROM lockstep.mirrors").contains(mirror);
+  }
+
+  private static void refuseNewer(Installation found) {
+    if (found.version() > VERSION) {
+      throw LockstepException.refused(
+          "the source's schema lockstep has format %d, and this Lockstep knows only %d"
+              .formatted(found.version(), VERSION),
+          "Upgrade Lockstep");
+    }
+  }
+
+  private void runScript(String script) throws SQLException {
+    try {
+      execute(script);
+    } catch (SQLException e) {
+      execute("ROLLBACK");
+      throw e;
+    }
+  }
+
+  private void insist(String sql) throws SQLException {
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+      if (attempt(sql)) {
+        return;
+      }
+      // Statements that queued behind the attempt get their turn.
+      execute("SELECT pg_sleep(0.25)");
+    }
+    throw LockstepException.external(
+        "a long transaction holds a lock on a table of the mirror " + mirror,
+        "Try again when it has ended",
+        null);
+  }
+
+  private boolean attempt(String sql) throws SQLException {
+    try {
+      execute(sql);
+      return true;
+    } catch (SQLException e) {
+      String state = String.valueOf(e.getSQLState());
+      // A table that is renamed or dropped while its lock is awaited is not found by its name.
+      if (BUSY.contains(state) || (GONE.contains(state) && inspect().installed())) {
+        return false;
+      }
+      throw explained(e);
+    }
+  }
+
+  /** Throws what a person can mend, and returns any other failure as it is. */
+  private static SQLException explained(SQLException e) {
+    List<String> lines =
+        String.valueOf(e.getMessage())
+            .lines()
+            .map(line -> line.replaceFirst("^\\s*\\S+: ", ""))
+            .toList();
+    if (REFUSED.equals(e.getSQLState()) && lines.size() > 1) {
+      throw LockstepException.refused(lines.get(0), lines.get(1));
+    }
+    if (NO_RIGHTS.equals(e.getSQLState())) {
+      throw LockstepException.refused(lines.get(0), SETUP_HINT);
+    }
+    return e;
+  }
+
+  private void execute(String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute(sql);
+    }
+  }
+
+  private Set<Long> oids(String sql) throws SQLException {
+    return strings(sql).stream().map(Long::valueOf).collect(Collectors.toSet());
+  }
+
+  private List<String> strings(String sql) throws SQLException {
+    List<String> values = new ArrayList<>();
+    try (Statement statement = connection.createStatement();
+        ResultSet result = statement.executeQuery(sql)) {
+      while (result.next()) {
+        values.add(result.getString(1));
+      }
+    }
+    return values;
+  }
+}

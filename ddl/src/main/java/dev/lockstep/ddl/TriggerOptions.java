@@ -1,0 +1,9 @@
+package dev.lockstep.ddl;
+
+/**
+ * What one mirror asks of the triggers. Mirrors share them, so the most generous wish holds.
+ *
+ * @param includeQuery whether the statement's text goes into the WAL
+ * @param maxMessageBytes the size past which a message names its tables without describing them
+ */
+public record TriggerOptions(boolean includeQuery, int maxMessageBytes) {}
