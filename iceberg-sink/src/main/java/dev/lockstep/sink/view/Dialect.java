@@ -21,9 +21,9 @@ public interface Dialect {
     return cast("ROW(" + String.join(", ", fields) + ")", type);
   }
 
-  /** An expression that tells -0.0 from 0.0 anywhere in a value, which no comparison does. */
-  default String zeroSigns(String value, Type type) {
-    return cast(value, Types.StringType.get());
+  /** What to group a value by that holds floats, so that -0.0 and 0.0 stay apart. */
+  default List<String> floatIdentity(String value, Type type) {
+    return List.of(value, cast(value, Types.StringType.get()));
   }
 
   /** A timestamp without a zone, read as UTC whatever the session's zone is. */

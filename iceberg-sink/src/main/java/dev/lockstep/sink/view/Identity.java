@@ -63,12 +63,13 @@ final class Identity {
   List<String> grouping() {
     List<String> parts = new ArrayList<>();
     for (Column column : columns) {
-      parts.add(column.slot());
+      if (holdsFloats(type(column))) {
+        parts.addAll(dialect.floatIdentity(column.slot(), type(column)));
+      } else {
+        parts.add(column.slot());
+      }
       if (column.type().canBeInexact()) {
         parts.add(column.exactSlot());
-      }
-      if (holdsFloats(type(column))) {
-        parts.add(dialect.zeroSigns(column.slot(), type(column)));
       }
     }
     if (hasLeaf) {

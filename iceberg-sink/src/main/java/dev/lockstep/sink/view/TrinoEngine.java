@@ -2,6 +2,7 @@ package dev.lockstep.sink.view;
 
 import static java.util.stream.Collectors.joining;
 
+import java.util.List;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.types.Type;
@@ -55,9 +56,13 @@ record TrinoEngine(String catalog) implements Engine {
     };
   }
 
-  /** Trino casts no list or struct to text, so this walks down to the floats. */
   @Override
-  public String zeroSigns(String value, Type type) {
+  public List<String> floatIdentity(String value, Type type) {
+    return List.of(value, zeroSigns(value, type));
+  }
+
+  /** Trino casts no list or struct to text, so this walks down to the floats. */
+  private String zeroSigns(String value, Type type) {
     return switch (type.typeId()) {
       case LIST -> {
         Types.ListType list = type.asListType();

@@ -1,0 +1,84 @@
+package dev.lockstep.cli.query;
+
+import static java.util.stream.Collectors.joining;
+
+import dev.lockstep.sink.view.Dialect;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.List;
+import java.util.Properties;
+import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.Types;
+
+/** An in-memory DuckDB, and its SQL. */
+final class DuckDb implements Dialect, AutoCloseable {
+  private final Connection connection;
+
+  DuckDb(Path spillFolder) throws SQLException {
+    Properties settings = new Properties();
+    settings.setProperty("autoinstall_known_extensions", "false");
+    settings.setProperty("autoload_known_extensions", "false");
+    settings.setProperty("temp_directory", spillFolder.toString());
+    connection = DriverManager.getConnection("jdbc:duckdb:", settings);
+    execute("SET TimeZone = 'UTC'; SET parquet_metadata_cache = true");
+  }
+
+  void execute(String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.execute(sql);
+    }
+  }
+
+  <T> T query(String sql, LakeQuery.Reader<T> reader) throws SQLException {
+    try (Statement statement = connection.createStatement();
+        ResultSet rows = statement.executeQuery(sql)) {
+      return reader.read(rows);
+    }
+  }
+
+  String list(List<String> texts) {
+    return texts.stream().map(this::literal).collect(joining(", ", "[", "]"));
+  }
+
+  @Override
+  public String type(Type type) {
+    return switch (type.typeId()) {
+      case LONG -> "bigint";
+      case BINARY, FIXED -> "blob";
+      case LIST -> type(type.asListType().elementType()) + "[]";
+      case MAP ->
+          "map(%s, %s)"
+              .formatted(type(type.asMapType().keyType()), type(type.asMapType().valueType()));
+      case STRUCT ->
+          type.asStructType().fields().stream()
+              .map(field -> identifier(field.name()) + " " + type(field.type()))
+              .collect(joining(", ", "struct(", ")"));
+      default -> type.toString();
+    };
+  }
+
+  /** The text alone: DuckDB rebuilds a column from its sort key, in which zero has no sign. */
+  @Override
+  public List<String> floatIdentity(String value, Type type) {
+    return List.of(cast(value, Types.StringType.get()));
+  }
+
+  @Override
+  public String withZone(String timestamp) {
+    return cast(timestamp, Types.TimestampType.withZone());
+  }
+
+  @Override
+  public String withoutZone(String timestamp) {
+    return cast(timestamp, Types.TimestampType.withoutZone());
+  }
+
+  @Override
+  public void close() throws SQLException {
+    connection.close();
+  }
+}

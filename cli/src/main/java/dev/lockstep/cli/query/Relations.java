@@ -1,0 +1,188 @@
+package dev.lockstep.cli.query;
+
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.sink.lake.ChangelogSchema;
+import dev.lockstep.sink.lake.FileStatistics;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.Watermarks;
+import dev.lockstep.sink.state.AppliedTable;
+import dev.lockstep.sink.state.LakeName;
+import dev.lockstep.sink.state.Mark;
+import dev.lockstep.sink.state.Round;
+import dev.lockstep.sink.view.FeedQuery;
+import dev.lockstep.sink.view.LiveQuery;
+import dev.lockstep.sink.view.Views;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Optional;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableScan;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.expressions.Expressions;
+
+/**
+ * The tables and views of the lake at one moment, each as a DuckDB query.
+ *
+ * <p>It reads the watermarks once, so all live views stand at one source commit, and checks what a
+ * stored view's guard checks.
+ */
+final class Relations {
+  /** What was read does not belong together, as the mirror was between two of its commits. */
+  static final class OutOfStepException extends Exception {
+    private static final long serialVersionUID = 1L;
+
+    OutOfStepException(TableIdentifier view) {
+      super(Views.outOfStep(view));
+    }
+  }
+
+  private final Lake lake;
+  private final DuckDb duck;
+  private final ParquetScan scan;
+  private final Round round;
+  private final Watermarks.Published published;
+  private final Instant now;
+
+  Relations(Lake lake, Watermarks watermarks, DuckDb duck, ParquetScan scan) {
+    this.lake = lake;
+    this.duck = duck;
+    this.scan = scan;
+    this.round = lake.latestRound();
+    this.published = watermarks.read();
+    this.now = Instant.now();
+  }
+
+  String sql(TableIdentifier id) throws SQLException, OutOfStepException {
+    for (AppliedTable table : round.tables()) {
+      LakeName name = table.name();
+      if (name != null && matches(name.liveView(), id)) {
+        return liveView(table, name);
+      } else if (name != null && matches(name.changeFeed(), id)) {
+        return changeFeed(table, name);
+      }
+    }
+    Table table = load(id).or(() -> load(id.toLowerCase())).orElseThrow(() -> unknown(id));
+    return scan.sql(table, table.schema(), plan(table.newScan()));
+  }
+
+  private String liveView(AppliedTable table, LakeName name)
+      throws SQLException, OutOfStepException {
+    TableIdentifier view = name.liveView();
+    String refusal = table.refusal();
+    if (refusal != null) {
+      throw LockstepException.refused(Views.refusal(view, refusal), "see `lockstep status`");
+    }
+    Mark applied = table.mark();
+    Mark visible =
+        published
+            .visible(table.id(), now)
+            .filter(mark -> mark.epoch() == applied.epoch() && mark.batch() >= applied.batch())
+            .orElseThrow(() -> new OutOfStepException(view));
+    Table target =
+        load(name.target())
+            .filter(found -> found.snapshot(table.snapshotId()) != null)
+            .orElseThrow(() -> new OutOfStepException(view));
+    LiveQuery live = new LiveQuery(duck, table.shape());
+    String rows =
+        scan.sql(target, live.schema(), plan(target.newScan().useSnapshot(table.snapshotId())));
+    if (visible.total() == applied.total()) {
+      return rows;
+    }
+    Table changelog = changelog(table, view);
+    List<FileScanTask> files = batches(changelog, applied.batch(), visible.batch());
+    Schema schema = ChangelogSchema.of(table.shape().columnsAt(table.shape().current()));
+    String changes = between(scan.sql(changelog, schema, files), applied.batch(), visible.batch());
+    if (count(files, changes, applied, visible) != visible.total() - applied.total()) {
+      throw new OutOfStepException(view);
+    }
+    return live.sql(rows, changes);
+  }
+
+  private String changeFeed(AppliedTable table, LakeName name)
+      throws SQLException, OutOfStepException {
+    Table changelog = changelog(table, name.changeFeed());
+    long last = published.visible(table.id(), now).orElse(Mark.START).batch();
+    List<FileScanTask> files = batches(changelog, -1, last);
+    String changes = scan.sql(changelog, ChangelogSchema.of(table.shape().columns()), files);
+    int version = table.shape().current();
+    if (files.stream()
+        .anyMatch(task -> FileStatistics.highest(task.file(), ChangelogSchema.VERSION) > version)) {
+      long firstNewer =
+          number("SELECT min(_batch) FROM " + changes + " WHERE _version > " + version);
+      last = Math.min(last, firstNewer - 1);
+    }
+    return new FeedQuery(duck, table.shape()).sql(between(changes, -1, last));
+  }
+
+  private Table changelog(AppliedTable table, TableIdentifier view) throws OutOfStepException {
+    return lake.find(lake.changelogId(table.id())).orElseThrow(() -> new OutOfStepException(view));
+  }
+
+  /** The manifests tell, unless compaction has put other batches in the same files. */
+  private long count(List<FileScanTask> tasks, String changes, Mark after, Mark upTo)
+      throws SQLException {
+    long count = 0;
+    for (FileScanTask task : tasks) {
+      if (!task.deletes().isEmpty()
+          || FileStatistics.lowest(task.file(), ChangelogSchema.BATCH) <= after.batch()
+          || FileStatistics.highest(task.file(), ChangelogSchema.BATCH) > upTo.batch()) {
+        return number("SELECT count(*) FROM " + changes);
+      }
+      count += task.file().recordCount();
+    }
+    return count;
+  }
+
+  private long number(String sql) throws SQLException {
+    return duck.query(sql, rows -> rows.next() ? rows.getLong(1) : 0);
+  }
+
+  private static String between(String changes, long after, long upTo) {
+    return "(SELECT * FROM "
+        + changes
+        + " WHERE _batch > "
+        + after
+        + " AND _batch <= "
+        + upTo
+        + ")";
+  }
+
+  private static List<FileScanTask> batches(Table changelog, long after, long upTo) {
+    String batch = ChangelogSchema.BATCH.name();
+    return ParquetFiles.plan(
+        changelog,
+        Expressions.and(
+            Expressions.greaterThan(batch, after), Expressions.lessThanOrEqual(batch, upTo)));
+  }
+
+  private static List<FileScanTask> plan(TableScan scan) {
+    List<FileScanTask> tasks = new ArrayList<>();
+    ParquetFiles.forEach(scan.planFiles(), tasks::add);
+    return tasks;
+  }
+
+  private Optional<Table> load(TableIdentifier id) {
+    try {
+      return Optional.of(lake.catalog().loadTable(id));
+    } catch (NoSuchTableException | NoSuchNamespaceException e) {
+      return Optional.empty();
+    }
+  }
+
+  private static boolean matches(TableIdentifier known, TableIdentifier named) {
+    return known.toString().equalsIgnoreCase(named.toString());
+  }
+
+  private static LockstepException unknown(TableIdentifier id) {
+    return LockstepException.usage(
+        "the lake has no table or view " + id,
+        "`lockstep status` lists the tables; one appears when its first copy is done");
+  }
+}
