@@ -102,7 +102,8 @@ final class Relations {
     if (count(files, changes, applied, visible) != visible.total() - applied.total()) {
       throw new OutOfStepException(view);
     }
-    return live.sql(rows, changes);
+    String last = Long.toString(visible.batch());
+    return live.sql(rows, changes, last, last);
   }
 
   private String changeFeed(AppliedTable table, LakeName name)

@@ -45,14 +45,20 @@ public final class LiveQuery {
    * The query.
    *
    * @param target a relation with the target's rows
-   * @param changes a relation with the changelog's rows that follow them
+   * @param unapplied a relation with the changelog's rows that follow them
+   * @param last an expression for the last batch to merge
+   * @param guarded the same number, from an expression that may fail: it is evaluated before any
+   *     row is returned, and in as few places as can be
    */
-  public String sql(String target, String changes) {
+  public String sql(String target, String unapplied, String last, String guarded) {
     Identity identity = new Identity(dialect, shape);
     Map<String, String> slots = slots();
     Map<String, Object> parts = new HashMap<>();
     parts.put("target", target);
-    parts.put("changes", changes);
+    parts.put("unapplied", unapplied);
+    parts.put("changes", "(SELECT * FROM " + unapplied + " u WHERE _batch <= " + last + ")");
+    parts.put("guarded", guarded);
+    parts.put("alive", dialect.isWithin(guarded, "r._batch", "d.deleted_in"));
     parts.put("slots", String.join(", ", slots.keySet()));
     parts.put(
         "targetAsSlots",

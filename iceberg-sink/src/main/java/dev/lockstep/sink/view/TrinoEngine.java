@@ -79,6 +79,12 @@ record TrinoEngine(String catalog) implements Engine {
     };
   }
 
+  /** Trino would run a subquery again for each time that it is named. */
+  @Override
+  public String isWithin(String value, String from, String until) {
+    return "%s BETWEEN %s AND coalesce(%s - 1, %s)".formatted(value, from, until, Long.MAX_VALUE);
+  }
+
   @Override
   public String withZone(String timestamp) {
     return "with_timezone(" + timestamp + ", 'UTC')";

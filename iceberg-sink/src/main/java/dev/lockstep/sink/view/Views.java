@@ -115,6 +115,9 @@ public final class Views {
 
   private String liveView(Engine engine, AppliedTable table, LakeName name) {
     String target = engine.snapshot(name.target(), table.snapshotId());
+    String merge =
+        new LiveQuery(engine, table.shape())
+            .sql(target, "unapplied", "(SELECT batch FROM mark)", "(SELECT batch FROM guard)");
     return LIVE_VIEW.fill(
         Map.of(
             "watermarks", engine.table(lake.watermarksId()),
@@ -124,7 +127,7 @@ public final class Views {
             "total", table.mark().total(),
             "epoch", table.mark().epoch(),
             "fail", engine.fail(outOfStep(name.liveView())),
-            "merge", new LiveQuery(engine, table.shape()).sql(target, "changes")));
+            "merge", merge));
   }
 
   private String changeFeed(Engine engine, AppliedTable table) {

@@ -4,18 +4,14 @@ WITH mark AS (
   WHERE tbl = {table} AND visible_at <= current_timestamp
 ),
 unapplied AS (SELECT * FROM {changelog} WHERE _batch > {batch}),
-changes AS (SELECT * FROM unapplied WHERE _batch <= (SELECT batch FROM mark)),
 -- The view, the watermarks and the changelog are loaded one after the other, and any may be older
 -- or newer than the rest. This fails unless they belong together.
 guard AS (
   SELECT CASE
     WHEN max(m.epoch) = {epoch} AND max(m.batch) >= {batch}
       AND coalesce(sum(g.n), 0) = max(m.total) - {total}
-    THEN true ELSE CAST({fail} AS boolean) END AS holds
+    THEN max(m.batch) ELSE CAST({fail} AS bigint) END AS batch
   FROM mark m
   LEFT JOIN (SELECT _batch, count(*) AS n FROM unapplied GROUP BY _batch) g ON g._batch <= m.batch
 )
-SELECT * FROM (
 {merge}
-) live
-WHERE (SELECT holds FROM guard)

@@ -25,3 +25,4 @@ FROM (
   ) r
   WHERE balance > 0
 ) r
+WHERE {guarded} >= 0

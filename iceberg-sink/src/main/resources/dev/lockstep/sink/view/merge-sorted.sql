@@ -11,4 +11,4 @@ FROM (
     SELECT {slots}, _seq, CASE _op WHEN 'D' THEN -1 ELSE 1 END FROM {changes} c
   ) r
 ) r
-WHERE balance > 0
+WHERE balance > 0 AND {guarded} >= 0
