@@ -52,6 +52,11 @@ public final class LockstepException extends RuntimeException {
     return kind;
   }
 
+  /** The cause and the cure in one line. */
+  public String summary() {
+    return getMessage() + "; " + hint;
+  }
+
   public String hint() {
     return hint;
   }

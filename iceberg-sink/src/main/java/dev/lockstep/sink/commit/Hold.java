@@ -23,7 +23,8 @@ public record Hold(List<MirroredTable> tables) {
       if (target == null
           || target.name() == null
           || target.refusal() != null
-          || table.pause() != null) {
+          || table.pause() != null
+          || (table.awaited() != null && table.awaited().failure() != null)) {
         continue;
       }
       long wanted = batch.mark(table).epoch();

@@ -8,11 +8,19 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.io.SupportsPrefixOperations;
 
 /** Small JSON files beside the mirror's tables, each named by a kind and a key. */
 public final class Documents<T> {
+  /** The kind of the notes that wait for capture to reach their place in the WAL. */
+  public static final String NOTES = "notes";
+
   private final Lake lake;
   private final String kind;
   private final Class<T> type;
@@ -40,6 +48,19 @@ public final class Documents<T> {
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  /** When each document was written, by its key. */
+  public Map<String, Instant> written() {
+    Map<String, Instant> times = new HashMap<>();
+    for (FileInfo file : ((SupportsPrefixOperations) lake.io()).listPrefix(folder() + "/")) {
+      String name = file.location().substring(file.location().lastIndexOf('/') + 1);
+      if (name.endsWith(".json")) {
+        times.put(
+            name.substring(0, name.lastIndexOf('.')), Instant.ofEpochMilli(file.createdAtMillis()));
+      }
+    }
+    return times;
   }
 
   public void delete(Object key) {

@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
+import java.util.OptionalLong;
 import java.util.function.ToLongFunction;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
@@ -77,6 +78,18 @@ public final class Journal<T> {
     return refresh() < number ? Optional.empty() : read(number);
   }
 
+  /** The number of the document that was the newest at a time, unless it has been trimmed. */
+  public synchronized OptionalLong numberAt(Instant time) {
+    return refresh() < 0
+        ? OptionalLong.empty()
+        : ParquetFiles.plan(
+                table(),
+                Expressions.lessThanOrEqual("written_at", DateTimeUtil.microsFromInstant(time)))
+            .stream()
+            .mapToLong(task -> FileStatistics.lowest(task.file(), NUMBER))
+            .max();
+  }
+
   /** Adds the next document, and may trim those before {@code keepFrom}. */
   public synchronized void append(T document, long keepFrom) {
     long number = numberOf.applyAsLong(document);
@@ -106,6 +119,21 @@ public final class Journal<T> {
               edit.commit();
               return document;
             });
+  }
+
+  /**
+   * Throws unless the catalog and the store take a commit, which tells an outage from one bad
+   * table.
+   */
+  public synchronized void proveWritable() {
+    TableEdit.retrying(
+        () -> {
+          refresh();
+          TableEdit edit = new TableEdit(table());
+          edit.setProperty("lockstep.probed-at", Instant.now());
+          edit.commit();
+          return edit;
+        });
   }
 
   /** Returns the number of the newest document, or -1. */

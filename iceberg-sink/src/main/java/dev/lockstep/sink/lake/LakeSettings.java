@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.lockstep.error.LockstepException;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.Map;
 import java.util.Set;
@@ -33,6 +34,16 @@ public record LakeSettings(
   /** The namespace of the mirror's own tables. */
   public String ownNamespace() {
     return prefix + "lockstep_" + mirror;
+  }
+
+  /** A remote commit is mostly waiting, and a local one mostly computing. */
+  public int concurrentCommits() {
+    return path == null ? 32 : 4;
+  }
+
+  /** How often to look for another part's commit. Each look at a remote catalog is a request. */
+  public Duration pollInterval() {
+    return Duration.ofMillis(path == null ? 250 : 25);
   }
 
   /** A library's message without the secrets that it may have quoted. */

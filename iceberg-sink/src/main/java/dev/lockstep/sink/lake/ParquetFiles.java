@@ -42,7 +42,17 @@ public final class ParquetFiles {
 
   /** A new file in the data folder of the table at this location. */
   public static OutputFile newFile(FileIO io, String tableLocation) {
-    return io.newOutputFile(tableLocation + "/data/" + UUID.randomUUID() + ".parquet");
+    return newFile(io, tableLocation, "");
+  }
+
+  public static OutputFile newFile(FileIO io, String tableLocation, String label) {
+    return io.newOutputFile(
+        tableLocation + "/data/lockstep-" + label + UUID.randomUUID() + ".parquet");
+  }
+
+  /** Whether Lockstep wrote this file, and no other tool that works on the same table. */
+  public static boolean isOurs(String location) {
+    return location.matches(".*/data/lockstep-[^/]*\\.parquet");
   }
 
   /** A writer of one unpartitioned file, for a caller to adjust and {@link #open}. */

@@ -21,6 +21,11 @@ public record AppliedTable(
     Shape shape,
     @Nullable String refusal) {
 
+  /** The same rows in another snapshot. */
+  public AppliedTable at(long snapshot) {
+    return new AppliedTable(id, name, mark, sequence, snapshot, shape, refusal);
+  }
+
   public AppliedTable shownAs(@Nullable LakeName newName, @Nullable String newRefusal) {
     return new AppliedTable(id, newName, mark, sequence, snapshotId, shape, newRefusal);
   }

@@ -26,6 +26,25 @@ public record Batch(
     return tallies.getOrDefault(tableId, Tally.NONE);
   }
 
+  /** This batch as far as it concerns one table. */
+  public Batch only(MirroredTable table) {
+    int id = table.id();
+    return new Batch(
+        new Boundary(
+            end.batch(),
+            end.sequence(),
+            end.history(),
+            end.position(),
+            end.lastCommit(),
+            end.nextTableId(),
+            List.of(table),
+            end.ignoredMessages()),
+        committedAt,
+        Map.of(id, tally(id)),
+        Map.of(id, files.getOrDefault(id, List.of())),
+        List.of());
+  }
+
   /** Where a table stands at the end of this batch. */
   public Mark mark(MirroredTable table) {
     Tally tally = tally(table.id());

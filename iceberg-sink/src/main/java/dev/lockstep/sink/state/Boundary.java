@@ -23,6 +23,11 @@ public record Boundary(
     List<MirroredTable> tables,
     long ignoredMessages) {
 
+  /** A position as PostgreSQL prints it. */
+  public static String lsn(long position) {
+    return String.format("%X/%X", position >>> 32, position & 0xffffffffL);
+  }
+
   public Optional<MirroredTable> table(int id) {
     return tables.stream().filter(table -> table.id() == id).findFirst();
   }

@@ -1,0 +1,109 @@
+package dev.lockstep.sink.apply;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.lockstep.sink.lake.ChangelogSchema;
+import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.lake.FileStatistics;
+import dev.lockstep.sink.lake.StagedCopy;
+import dev.lockstep.sink.row.ChangeCursor;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.state.Reset;
+import dev.lockstep.sink.targets.DivergedException;
+import dev.lockstep.sink.targets.TargetFile;
+import dev.lockstep.sink.targets.TargetFiles;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import org.apache.iceberg.DataFile;
+
+/**
+ * The truncates and copies that an apply has to get past. For each partition only the last one
+ * counts: it discards all that came before it, so that need never be merged.
+ */
+final class Resets {
+  private final List<Reset> resets;
+  private final Map<Long, Optional<Reset>> lastByLeaf = new HashMap<>();
+
+  Resets(MirroredTable table, long afterSequence) {
+    this.resets =
+        table.resets().stream().filter(reset -> reset.sequence() > afterSequence).toList();
+  }
+
+  boolean copiesEverything() {
+    return resets.stream().anyMatch(reset -> reset.whole() && reset.copy() != null);
+  }
+
+  /**
+   * Whether a change outlasts them: it came after the reset, or the reset's copy did not see it.
+   */
+  boolean keeps(ChangeCursor row) {
+    Reset reset = resets.isEmpty() ? null : last(row.leaf()).orElse(null);
+    if (reset == null || row.sequence() > reset.sequence()) {
+      return true;
+    }
+    Reset.Copy copy = reset.copy();
+    return copy != null && row.batch() > copy.afterBatch() && !copy.snapshot().sees(row.xid());
+  }
+
+  /** Removes from the target the rows that they discard. */
+  void discard(TableForm form, TargetFiles target) {
+    if (resets.stream().anyMatch(Reset::whole)) {
+      target.remove(target.all());
+    } else if (!resets.isEmpty()) {
+      Set<Long> leaves = resets.stream().flatMap(reset -> reset.leaves().stream()).collect(toSet());
+      List<TargetFile> emptied = new ArrayList<>();
+      for (TargetFile file : target.all()) {
+        long lowest = FileStatistics.lowest(file.data(), ChangelogSchema.LEAF);
+        long highest = FileStatistics.highest(file.data(), ChangelogSchema.LEAF);
+        if (lowest == highest && leaves.contains(lowest)) {
+          emptied.add(file);
+        } else if (leaves.stream().anyMatch(leaf -> lowest <= leaf && leaf <= highest)) {
+          file.read(
+              form.newCursor(List.of()),
+              row -> {
+                if (leaves.contains(row.leaf())) {
+                  file.delete(row.position());
+                }
+              });
+        }
+      }
+      target.remove(emptied);
+    }
+  }
+
+  /** The files of the copies that were made at this version, and that nothing has superseded. */
+  List<DataFile> copiedAt(int version, Documents<StagedCopy> copies) {
+    List<DataFile> files = new ArrayList<>();
+    for (Reset reset : resets) {
+      Reset.Copy copy = reset.copy();
+      boolean superseded =
+          resets.stream().anyMatch(later -> later.whole() && later.sequence() > reset.sequence());
+      if (copy != null && copy.version() == version && !superseded) {
+        StagedCopy staged =
+            copies
+                .get(copy.id())
+                .orElseThrow(() -> new DivergedException("its staged copy is gone"));
+        new TreeMap<>(staged.files())
+            .forEach(
+                (leaf, leafFiles) -> {
+                  if (last(leaf).equals(Optional.of(reset))) {
+                    leafFiles.stream().map(FileStatistics::fromJson).forEach(files::add);
+                  }
+                });
+      }
+    }
+    return files;
+  }
+
+  private Optional<Reset> last(long leaf) {
+    return lastByLeaf.computeIfAbsent(
+        leaf,
+        oid ->
+            resets.stream().filter(reset -> reset.covers(oid)).reduce((earlier, later) -> later));
+  }
+}

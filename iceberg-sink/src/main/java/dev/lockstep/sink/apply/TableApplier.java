@@ -1,0 +1,177 @@
+package dev.lockstep.sink.apply;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.lockstep.sink.changelog.Changelogs;
+import dev.lockstep.sink.fault.Failpoint;
+import dev.lockstep.sink.lake.ChangelogSchema;
+import dev.lockstep.sink.lake.FileStatistics;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.StagedCopy;
+import dev.lockstep.sink.lake.TableEdit;
+import dev.lockstep.sink.lake.TableLayout;
+import dev.lockstep.sink.lake.TargetSchema;
+import dev.lockstep.sink.row.ChangeCursor;
+import dev.lockstep.sink.row.TargetCursor;
+import dev.lockstep.sink.state.AppliedTable;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.LakeName;
+import dev.lockstep.sink.state.Mark;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.targets.DivergedException;
+import dev.lockstep.sink.targets.Layouts;
+import dev.lockstep.sink.targets.TargetFile;
+import dev.lockstep.sink.targets.TargetFiles;
+import dev.lockstep.sink.targets.TargetWriter;
+import dev.lockstep.sink.targets.Targets;
+import java.util.List;
+import java.util.Optional;
+import java.util.function.Predicate;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Brings one target up to a batch, in one commit.
+ *
+ * <p>It walks the table's versions in order. At each it upgrades the rows so far, adds the copies
+ * made at that version, and merges that version's changes, whose deletes go by that version's key.
+ */
+public final class TableApplier {
+  private final Lake lake;
+  private final Targets targets;
+  private final Changelogs changelogs;
+
+  public TableApplier(Lake lake) {
+    this.lake = lake;
+    this.targets = new Targets(lake);
+    this.changelogs = new Changelogs(lake);
+  }
+
+  /**
+   * Returns where the target then stands, or nothing if it was already past the batch. If another
+   * tool commits to it meanwhile, positions may have moved, and the work is done again.
+   *
+   * @param name the target's name as the last round recorded it
+   * @throws DivergedException if only a new copy can make the target right
+   */
+  public Optional<AppliedTable> apply(
+      Batch batch, MirroredTable table, @Nullable LakeName name, TableLayout layout) {
+    return TableEdit.retrying(
+        () -> {
+          Table target = targets.find(table.id(), name).orElseGet(() -> targets.create(table.id()));
+          Targets.Position from = Targets.position(target);
+          Mark mark = batch.mark(table);
+          if (from.mark().batch() > mark.batch()) {
+            return Optional.empty();
+          }
+          TableEdit edit = new TableEdit(target);
+          Table changelog = changelogs.rollForward(batch, table);
+          if (!from.mark().equals(mark) || !layout.equals(Layouts.of(target))) {
+            Resets resets = new Resets(table, from.sequence());
+            Changes changes = changes(changelog, batch, table, from, resets);
+            TargetFiles files = new TargetFiles(target);
+            Schema schema = TargetSchema.of(table.shape(), table.shape().current());
+            Layouts.stage(edit, schema, layout);
+            replay(table, from.version(), resets, changes, files, edit.table());
+            layOut(table, files, edit.table(), Layouts.outlivesItsColumn(target.spec(), schema));
+            files.stage(edit.table());
+            Targets.setPosition(
+                edit, new Targets.Position(mark, batch.end().sequence(), table.shape().current()));
+            Failpoint.TARGET_WRITTEN.reach();
+          }
+          long snapshot = Targets.pin(edit);
+          edit.commit();
+          Failpoint.TARGET_COMMITTED.reach();
+          return Optional.of(
+              new AppliedTable(
+                  table.id(), name, mark, batch.end().sequence(), snapshot, table.shape(), null));
+        });
+  }
+
+  private Changes changes(
+      Table changelog, Batch batch, MirroredTable table, Targets.Position from, Resets resets) {
+    long after = from.mark().batch();
+    long upTo = batch.number();
+    List<DataFile> files = Changelogs.files(changelog, after, upTo);
+    Predicate<ChangeCursor> inRange = row -> row.batch() > after && row.batch() <= upTo;
+    if (batch.hasGap(table, from.mark())) {
+      throw new DivergedException(requireNonNull(batch.tally(table.id()).loss()));
+    }
+    if (!resets.copiesEverything()) {
+      if (from.equals(Targets.Position.START)) {
+        throw new DivergedException("its target is gone");
+      }
+      long[] found = {0};
+      Predicate<DataFile> inside =
+          file ->
+              FileStatistics.lowest(file, ChangelogSchema.BATCH) > after
+                  && FileStatistics.highest(file, ChangelogSchema.BATCH) <= upTo;
+      files.stream().filter(inside).forEach(file -> found[0] += file.recordCount());
+      new Changes(lake.io(), files, inRange)
+          .read(List.of(), inside.negate(), (file, row) -> found[0]++);
+      long expected = batch.mark(table).total() - from.mark().total();
+      if (found[0] != expected) {
+        throw new DivergedException(
+            "its changelog has " + found[0] + " of the " + expected + " changes to apply");
+      }
+    }
+    return new Changes(lake.io(), files, inRange.and(resets::keeps));
+  }
+
+  private void replay(
+      MirroredTable table,
+      int first,
+      Resets resets,
+      Changes changes,
+      TargetFiles files,
+      Table staged) {
+    resets.discard(TableForm.of(table, first), files);
+    for (int version = first; version <= table.shape().current(); version++) {
+      TableForm form = TableForm.of(table, version);
+      if (version > first) {
+        Upgrade upgrade = new Upgrade(TableForm.of(table, version - 1), form);
+        if (upgrade.needsRewrite()) {
+          upgrade.rewrite(files, writer(form, staged));
+        }
+      }
+      files.add(resets.copiedAt(version, StagedCopy.in(lake)));
+      Changes ofVersion = changes.ofVersion(version);
+      if (!ofVersion.files().isEmpty()) {
+        TargetWriter writer = writer(form, staged);
+        new Merge(form, ofVersion, files).into(writer);
+        files.add(writer.finish());
+      }
+    }
+  }
+
+  private static TargetWriter writer(TableForm form, Table staged) {
+    return form.version() == form.shape().current()
+        ? TargetWriter.laidOut(staged, form.newRows())
+        : TargetWriter.plain(staged.io(), staged.location(), form.newRows(), staged.properties());
+  }
+
+  /** Rewrites the files that were made without the table's layout: copies, and earlier versions. */
+  private static void layOut(MirroredTable table, TargetFiles files, Table staged, boolean all) {
+    List<TargetFile> misfits =
+        all
+            ? files.all()
+            : files.added().stream()
+                .filter(
+                    file ->
+                        file.data().specId() != staged.spec().specId()
+                            || requireNonNullElse(file.data().sortOrderId(), 0)
+                                != staged.sortOrder().orderId())
+                .toList();
+    if (!misfits.isEmpty()) {
+      TableForm form = TableForm.of(table, table.shape().current());
+      TargetWriter writer = writer(form, staged);
+      TargetCursor cursor = form.newCursor(form.columns());
+      misfits.forEach(file -> file.read(cursor, writer::write));
+      files.remove(misfits);
+      files.add(writer.finish());
+    }
+  }
+}

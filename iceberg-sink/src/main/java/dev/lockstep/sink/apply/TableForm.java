@@ -1,0 +1,45 @@
+package dev.lockstep.sink.apply;
+
+import dev.lockstep.sink.row.RowKey;
+import dev.lockstep.sink.row.TargetCursor;
+import dev.lockstep.sink.row.TargetRows;
+import dev.lockstep.sink.state.Column;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.state.Shape;
+import java.util.List;
+
+/**
+ * One version of a table, as reading and matching its rows needs it.
+ *
+ * @param partitioned whether a row is identified by its partition too
+ */
+public record TableForm(Shape shape, int version, boolean partitioned) {
+
+  public static TableForm of(MirroredTable table, int version) {
+    return new TableForm(table.shape(), version, table.source().partitioned());
+  }
+
+  public List<Column> columns() {
+    return shape.columnsAt(version);
+  }
+
+  public List<Column> identity() {
+    return shape.identityAt(version);
+  }
+
+  public boolean isKeyed() {
+    return shape.isKeyedAt(version);
+  }
+
+  public RowKey newKey() {
+    return new RowKey(identity(), partitioned);
+  }
+
+  public TargetCursor newCursor(List<Column> columns) {
+    return new TargetCursor(columns, shape.version(version));
+  }
+
+  public TargetRows newRows() {
+    return new TargetRows(shape, version);
+  }
+}

@@ -1,0 +1,91 @@
+package dev.lockstep.sink.apply;
+
+import dev.lockstep.sink.row.Cells;
+import dev.lockstep.sink.row.TargetCursor;
+import dev.lockstep.sink.row.Values;
+import dev.lockstep.sink.state.Column;
+import dev.lockstep.sink.targets.TargetFile;
+import dev.lockstep.sink.targets.TargetFiles;
+import dev.lockstep.sink.targets.TargetWriter;
+import dev.lockstep.sink.value.ValueParser;
+import dev.lockstep.sink.value.ValueTypes;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Takes a target's rows from one table version to the next. Iceberg follows most changes by field
+ * id. Format 2 has no column defaults and promotes few types, so for those the files are rewritten.
+ */
+final class Upgrade {
+  private final TableForm from;
+
+  private final List<Column> before;
+  private final List<Column> after;
+
+  Upgrade(TableForm from, TableForm to) {
+    this.from = from;
+
+    this.before = from.columns();
+    this.after = to.columns();
+  }
+
+  boolean needsRewrite() {
+    return after.stream()
+        .anyMatch(
+            column -> predecessor(column) < 0 ? column.initial() != null : isConverted(column));
+  }
+
+  void rewrite(TargetFiles target, TargetWriter writer) {
+    Cells cells = new Cells(after.size());
+    int[] sources = after.stream().mapToInt(this::predecessor).toArray();
+    @Nullable ValueParser[] converters = new ValueParser[after.size()];
+    for (int i = 0; i < sources.length; i++) {
+      Column column = after.get(i);
+      if (sources[i] < 0) {
+        cells.parse(i, ValueParser.of(column.type()), column.initial());
+      } else if (isConverted(column)) {
+        converters[i] = ValueParser.of(column.type());
+      }
+    }
+    List<TargetFile> files = target.all();
+    TargetCursor cursor = from.newCursor(before);
+    for (TargetFile file : files) {
+      file.read(
+          cursor,
+          row -> {
+            for (int i = 0; i < sources.length; i++) {
+              ValueParser converter = converters[i];
+              if (converter != null) {
+                cells.parse(i, converter, text(row, sources[i]));
+              } else if (sources[i] >= 0) {
+                cells.set(i, row.value(sources[i]), row.exact(sources[i]));
+              }
+            }
+            cells.setLeaf(row.leaf());
+            writer.write(cells);
+          });
+    }
+    target.remove(files);
+    target.add(writer.finish());
+  }
+
+  private @Nullable String text(Values row, int column) {
+    Object value = row.value(column);
+    String exact = row.exact(column);
+    return exact != null || value == null
+        ? exact
+        : ValueTypes.text(before.get(column).type(), value);
+  }
+
+  private int predecessor(Column column) {
+    return IntStream.range(0, before.size())
+        .filter(i -> before.get(i).number() == column.number())
+        .findFirst()
+        .orElse(-1);
+  }
+
+  private boolean isConverted(Column column) {
+    return before.get(predecessor(column)).targetId() != column.targetId();
+  }
+}

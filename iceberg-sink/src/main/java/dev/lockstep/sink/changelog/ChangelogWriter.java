@@ -1,0 +1,129 @@
+package dev.lockstep.sink.changelog;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.sink.lake.FileStatistics;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.Row;
+import java.nio.BufferUnderflowException;
+import java.util.ArrayList;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.io.DataWriter;
+import org.jspecify.annotations.Nullable;
+
+/** Writes one writer's share of each batch as Parquet files, which it leaves to the committer. */
+public final class ChangelogWriter {
+  /** Each open file holds a row group in memory. */
+  private static final int MAX_OPEN_FILES = 6;
+
+  private static final long MAX_FILE_BYTES = 128 << 20;
+
+  private record Destination(int table, int version, boolean incomplete) {}
+
+  private final Lake lake;
+  private final Changelogs changelogs;
+  private final Map<Destination, DataWriter<StructLike>> open =
+      new LinkedHashMap<>(16, 0.75f, true);
+  private final List<WrittenChanges.File> files = new ArrayList<>();
+  private final Map<Integer, WrittenChanges.Failure> failures = new HashMap<>();
+
+  public ChangelogWriter(Lake lake) {
+    this.lake = lake;
+    this.changelogs = new Changelogs(lake);
+  }
+
+  public void write(Chunk chunk) {
+    Chunk.Header header = chunk.header();
+    if (failures.containsKey(header.table())) {
+      return;
+    }
+    try {
+      new ChunkParser(chunk).parse(new ChunkSink(header));
+    } catch (IllegalArgumentException | BufferUnderflowException e) {
+      fail(header.table(), false, "a change could not be parsed: " + e.getMessage());
+    } catch (RuntimeException e) {
+      failOfStore(header.table(), e);
+    }
+    for (Destination destination : List.copyOf(open.keySet())) {
+      if (open.size() > MAX_OPEN_FILES
+          || (destination.table() == header.table() && isFull(destination))) {
+        close(destination);
+      }
+    }
+  }
+
+  /** Closes every file, and reports all that was written since the last call. */
+  public WrittenChanges finish(long batch) {
+    List.copyOf(open.keySet()).forEach(this::close);
+    WrittenChanges written =
+        new WrittenChanges(batch, List.copyOf(files), List.copyOf(failures.values()));
+    files.clear();
+    failures.clear();
+    return written;
+  }
+
+  /** Removes the files of a batch that will never end. */
+  public void abandon() {
+    finish(0)
+        .files()
+        .forEach(file -> lake.io().deleteFile(FileStatistics.fromJson(file.file()).location()));
+  }
+
+  private boolean isFull(Destination destination) {
+    return requireNonNull(open.get(destination)).length() > MAX_FILE_BYTES;
+  }
+
+  private void close(Destination destination) {
+    try {
+      String file =
+          FileStatistics.toJson(ParquetFiles.finish(requireNonNull(open.remove(destination))));
+      files.add(
+          new WrittenChanges.File(
+              destination.table(), destination.version(), destination.incomplete(), file));
+    } catch (RuntimeException e) {
+      failOfStore(destination.table(), e);
+    }
+  }
+
+  private void failOfStore(int table, RuntimeException cause) {
+    fail(table, true, lake.settings().failure("its changelog cannot be written", cause).summary());
+  }
+
+  private void fail(int table, boolean ofStore, String reason) {
+    failures.putIfAbsent(table, new WrittenChanges.Failure(table, ofStore, reason));
+  }
+
+  /** Finds the files of one chunk once, not for each row. */
+  private final class ChunkSink implements ChunkParser.Sink {
+    private final Chunk.Header header;
+    private @Nullable DataWriter<StructLike> complete;
+
+    ChunkSink(Chunk.Header header) {
+      this.header = header;
+    }
+
+    @Override
+    public void accept(Row row, boolean incomplete) {
+      if (incomplete) {
+        file(true).write(row);
+        return;
+      }
+      if (complete == null) {
+        complete = file(false);
+      }
+      complete.write(row);
+    }
+
+    private DataWriter<StructLike> file(boolean incomplete) {
+      return open.computeIfAbsent(
+          new Destination(header.table(), header.version(), incomplete),
+          destination ->
+              changelogs.newFile(header.table(), header.batch(), header.columns(), header.key()));
+    }
+  }
+}

@@ -1,0 +1,129 @@
+package dev.lockstep.sink.changelog;
+
+import dev.lockstep.sink.lake.ChangelogSchema;
+import dev.lockstep.sink.lake.FileStatistics;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.TableEdit;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.Column;
+import dev.lockstep.sink.state.MirroredTable;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Stream;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.io.DataWriter;
+import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.types.Types;
+
+/** The changelog tables of a mirror. Each is named by its table's id, so no rename touches it. */
+public final class Changelogs {
+  /** The last batch of which rows have been trimmed. */
+  public static final String TRIMMED_PROPERTY = "lockstep.trimmed-batch";
+
+  private static final String BATCH_PROPERTY = "lockstep.batch";
+  private static final Pattern BATCH_IN_NAME = Pattern.compile("-batch(\\d+)-[^/]*$");
+
+  private final Lake lake;
+
+  public Changelogs(Lake lake) {
+    this.lake = lake;
+  }
+
+  /** The changelog has every row of the batches after this one. */
+  public static long trimmedUpTo(Table changelog) {
+    return Long.parseLong(changelog.properties().getOrDefault(TRIMMED_PROPERTY, "0"));
+  }
+
+  /**
+   * The batch for which a file was written. Once that is committed, the file is in it or an orphan.
+   */
+  public static long batchOf(String location) {
+    Matcher name = BATCH_IN_NAME.matcher(location);
+    return name.find() ? Long.parseLong(name.group(1)) : 0;
+  }
+
+  /**
+   * Opens a new file for rows that have these columns. The table need not exist yet.
+   *
+   * @param batch the one that will commit the file, or 0
+   */
+  public DataWriter<StructLike> newFile(
+      int table, long batch, List<Column> columns, List<Integer> key) {
+    Schema schema = ChangelogSchema.of(columns);
+    // Only the key and the order prune a changelog; other bounds would just fill manifests.
+
+    Map<String, String> statistics =
+        new HashMap<>(Map.of(TableProperties.DEFAULT_WRITE_METRICS_MODE, "none"));
+    Stream.concat(
+            ChangelogSchema.OWN.stream().map(Types.NestedField::name),
+            columns.stream().filter(column -> key.contains(column.number())).map(Column::slot))
+        .forEach(
+            name ->
+                statistics.put(
+                    TableProperties.METRICS_MODE_COLUMN_CONF_PREFIX + name, "truncate(16)"));
+    OutputFile file =
+        ParquetFiles.newFile(
+            lake.io(), lake.folder(lake.changelogId(table)), "batch" + batch + "-");
+    return ParquetFiles.open(
+        ParquetFiles.writer(file, schema)
+            .metricsConfig(MetricsConfig.from(statistics, schema, null)));
+  }
+
+  /** Returns a table's changelog with the columns and rows of this batch in it. Idempotent. */
+  public Table rollForward(Batch batch, MirroredTable table) {
+    Schema schema = ChangelogSchema.of(table.shape().columns());
+    List<String> files = batch.files().getOrDefault(table.id(), List.of());
+    return TableEdit.retrying(
+        () -> {
+          Table changelog =
+              lake.findOrCreate(
+                  lake.changelogId(table.id()),
+                  ChangelogSchema.of(List.of()),
+                  lake.ownership(table.id()));
+          TableEdit edit = new TableEdit(changelog);
+          if (schema.columns().size() > changelog.schema().columns().size()) {
+            edit.setSchema(schema);
+          }
+          appendOnce(edit, batch.number(), files);
+          edit.commit();
+          return edit.table();
+        });
+  }
+
+  /** Stages a batch's files for an append-only table, unless the table has them. */
+  public static void appendOnce(TableEdit edit, long batch, List<String> files) {
+    if (!files.isEmpty() && edit.metadata().propertyAsLong(BATCH_PROPERTY, 0) < batch) {
+      AppendFiles append = edit.table().newAppend();
+      files.forEach(file -> append.appendFile(FileStatistics.fromJson(file)));
+      append.commit();
+      edit.setProperty(BATCH_PROPERTY, batch);
+    }
+  }
+
+  /** The files that may hold rows of the batches after the one and up to the other. */
+  public static List<DataFile> files(Table changelog, long after, long upTo) {
+    String batch = ChangelogSchema.BATCH.name();
+    return ParquetFiles.plan(
+            changelog,
+            Expressions.and(
+                Expressions.greaterThan(batch, after), Expressions.lessThanOrEqual(batch, upTo)))
+        .stream()
+        .map(FileScanTask::file)
+        .sorted(
+            Comparator.comparingLong(file -> FileStatistics.lowest(file, ChangelogSchema.SEQUENCE)))
+        .toList();
+  }
+}

@@ -1,0 +1,129 @@
+package dev.lockstep.sink.commit;
+
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.sink.changelog.WrittenChanges;
+import dev.lockstep.sink.fault.Failpoint;
+import dev.lockstep.sink.lake.FileStatistics;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.Boundary;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.state.Tally;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Commits batches, one after the other.
+ *
+ * <p>A table whose rows cannot be stored does not stop the others: the batch records the loss, and
+ * the table is copied again. When the whole store fails, so does the commit, and nothing is lost.
+ */
+public final class BatchCommitter implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(BatchCommitter.class);
+
+  private final Lake lake;
+  private final Publisher publisher;
+  private final RollForward rollForward;
+  private final ToastFiller filler;
+  private long rolledForward = -1;
+  private Map<Integer, String> notRolledForward = Map.of();
+
+  public BatchCommitter(Lake lake, Publisher publisher) {
+    this.lake = lake;
+    this.publisher = publisher;
+    this.rollForward = new RollForward(lake);
+    this.filler = new ToastFiller(lake);
+  }
+
+  /** Finishes the last batch, in case its committer crashed, and returns it. */
+  public Optional<Batch> recover() {
+    Optional<Batch> latest = lake.batches().latest();
+    latest.filter(batch -> batch.number() != rolledForward).ifPresent(this::finish);
+    return latest;
+  }
+
+  public Batch commit(Boundary end, List<WrittenChanges> written, List<DdlEntry> ddl) {
+    long started = System.nanoTime();
+    Batch previous =
+        recover().orElseGet(() -> new Batch(end, Instant.EPOCH, Map.of(), Map.of(), List.of()));
+    Map<Integer, String> losses = losses(written);
+    Map<Integer, List<WrittenChanges.File>> byTable =
+        written.stream()
+            .flatMap(share -> share.files().stream())
+            .collect(groupingBy(WrittenChanges.File::table));
+    Map<Integer, Tally> tallies = new TreeMap<>();
+    Map<Integer, List<String>> files = new TreeMap<>();
+    long rows = 0;
+    for (MirroredTable table : end.tables()) {
+      Tally tally = previous.tally(table.id());
+      String loss = losses.get(table.id());
+      List<WrittenChanges.File> own = byTable.get(table.id());
+      if (loss != null) {
+        LOG.warn("{} needs a new copy: {}", table.source().qualifiedName(), loss);
+        tally = tally.losing(end.batch(), loss);
+      } else if (own != null) {
+        own = filler.fill(previous, table, own);
+        long count =
+            own.stream()
+                .mapToLong(file -> FileStatistics.fromJson(file.file()).recordCount())
+                .sum();
+        tally =
+            tally.plus(end.batch(), count, own.stream().anyMatch(WrittenChanges.File::incomplete));
+        files.put(table.id(), own.stream().map(WrittenChanges.File::file).toList());
+        rows += count;
+      }
+      tallies.put(table.id(), tally);
+    }
+    Batch batch = new Batch(end, Instant.now(), tallies, files, new DdlHistory(lake).write(ddl));
+    // Apply works from the batch that is published, which may be held far behind this one.
+    lake.batches().append(batch, publisher.watermarks().read().batch() - 2);
+    Failpoint.BATCH_COMMITTED.reach();
+    finish(batch);
+    if (rows > 0 || !ddl.isEmpty()) {
+      LOG.info(
+          "batch {}: {} rows in {} tables, {} DDL records, up to {}, committed in {} ms",
+          end.batch(),
+          rows,
+          files.size(),
+          ddl.size(),
+          Boundary.lsn(end.position()),
+          (System.nanoTime() - started) / 1_000_000);
+    }
+    return batch;
+  }
+
+  private Map<Integer, String> losses(List<WrittenChanges> written) {
+    Map<Integer, String> losses = new HashMap<>(notRolledForward);
+    for (WrittenChanges share : written) {
+      for (WrittenChanges.Failure failure : share.failures()) {
+        if (failure.ofStore() && rollForward.isWritable(failure.table())) {
+          throw LockstepException.external(
+              "the store failed for a moment: " + failure.reason(),
+              "the batch will be read again",
+              null);
+        }
+        losses.put(failure.table(), failure.reason());
+      }
+    }
+    return losses;
+  }
+
+  private void finish(Batch batch) {
+    notRolledForward = rollForward.run(batch);
+    rolledForward = batch.number();
+    publisher.offer(batch);
+  }
+
+  @Override
+  public void close() {
+    rollForward.close();
+  }
+}

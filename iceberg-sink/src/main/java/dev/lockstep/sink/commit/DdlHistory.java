@@ -1,0 +1,120 @@
+package dev.lockstep.sink.commit;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.lockstep.ddl.DdlRecord;
+import dev.lockstep.json.Json;
+import dev.lockstep.sink.changelog.Changelogs;
+import dev.lockstep.sink.lake.FileStatistics;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.Row;
+import dev.lockstep.sink.lake.TableEdit;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.SourceCommit;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.types.Types;
+import org.apache.iceberg.util.DateTimeUtil;
+
+/** The lake table {@code ddl_history}, which keeps every DDL record with its commit. */
+public final class DdlHistory {
+  public static final Types.NestedField BATCH =
+      Types.NestedField.required(1, "batch", Types.LongType.get());
+
+  private static final Schema SCHEMA =
+      new Schema(
+          BATCH,
+          Types.NestedField.required(2, "seq", Types.LongType.get()),
+          Types.NestedField.required(3, "commit_lsn", Types.LongType.get()),
+          Types.NestedField.required(4, "commit_time", Types.TimestampType.withZone()),
+          Types.NestedField.required(5, "xid", Types.LongType.get()),
+          Types.NestedField.optional(6, "table_id", Types.IntegerType.get()),
+          Types.NestedField.required(7, "object_class", Types.StringType.get()),
+          Types.NestedField.required(8, "command", Types.StringType.get()),
+          Types.NestedField.optional(9, "schema_name", Types.StringType.get()),
+          Types.NestedField.optional(10, "object_name", Types.StringType.get()),
+          Types.NestedField.required(11, "class", Types.StringType.get()),
+          Types.NestedField.required(12, "record", Types.StringType.get()));
+
+  private final Lake lake;
+
+  public DdlHistory(Lake lake) {
+    this.lake = lake;
+  }
+
+  /** The entries of the batches after the one and up to the other, in their order. */
+  public List<DdlEntry> read(long after, long upTo) {
+    List<DdlEntry> entries = new ArrayList<>();
+    lake.find(lake.ddlHistoryId()).stream()
+        .flatMap(
+            table ->
+                ParquetFiles.plan(table, Expressions.greaterThan(BATCH.name(), after)).stream())
+        .forEach(
+            task ->
+                ParquetFiles.read(lake.io(), task.file(), SCHEMA, row -> entries.add(parse(row))));
+    return entries.stream()
+        .filter(entry -> entry.batch() > after && entry.batch() <= upTo)
+        .sorted(Comparator.comparingLong(DdlEntry::sequence))
+        .toList();
+  }
+
+  /** Writes the files that a batch will name. */
+  List<String> write(List<DdlEntry> entries) {
+    return entries.isEmpty()
+        ? List.of()
+        : List.of(
+            FileStatistics.toJson(
+                ParquetFiles.write(table(), entries.stream().map(DdlHistory::format).toList())));
+  }
+
+  void rollForward(Batch batch) {
+    if (!batch.history().isEmpty()) {
+      TableEdit.retrying(
+          () -> {
+            TableEdit edit = new TableEdit(table());
+            Changelogs.appendOnce(edit, batch.number(), batch.history());
+            edit.commit();
+            return edit;
+          });
+    }
+  }
+
+  private Table table() {
+    return lake.findOrCreate(lake.ddlHistoryId(), SCHEMA, lake.ownership());
+  }
+
+  private static Row format(DdlEntry entry) {
+    DdlRecord record = entry.record();
+    return Row.of(
+        entry.batch(),
+        entry.sequence(),
+        entry.commit().lsn(),
+        DateTimeUtil.microsFromInstant(entry.commit().time()),
+        entry.commit().xid(),
+        entry.table() == 0 ? null : entry.table(),
+        record.objectClass(),
+        record.command(),
+        record.target().schema(),
+        record.target().name(),
+        record.changeClass().toString(),
+        Json.write(record));
+  }
+
+  private static DdlEntry parse(StructLike row) {
+    Instant time = Instant.EPOCH.plus(row.get(3, Long.class), ChronoUnit.MICROS);
+    return new DdlEntry(
+        row.get(0, Long.class),
+        row.get(1, Long.class),
+        new SourceCommit(row.get(2, Long.class), row.get(4, Long.class), time),
+        requireNonNullElse(row.get(5, Integer.class), 0),
+        Json.read(row.get(11, String.class), DdlRecord.class));
+  }
+}

@@ -1,0 +1,84 @@
+package dev.lockstep.sink.commit;
+
+import dev.lockstep.sink.changelog.Changelogs;
+import dev.lockstep.sink.fault.Failpoint;
+import dev.lockstep.sink.lake.ChangelogSchema;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.Row;
+import dev.lockstep.sink.lake.Threads;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.MirroredTable;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.io.DataWriter;
+
+/** Appends a committed batch's files to their changelogs, several tables at once. Idempotent. */
+public final class RollForward implements AutoCloseable {
+
+  private final Lake lake;
+  private final Changelogs changelogs;
+  private final ExecutorService threads;
+
+  public RollForward(Lake lake) {
+    this.lake = lake;
+    this.changelogs = new Changelogs(lake);
+    this.threads = Threads.pool("lockstep-commit", lake.settings().concurrentCommits());
+  }
+
+  /** Returns the tables that alone cannot take their files, each with the reason. */
+  public Map<Integer, String> run(Batch batch) {
+    List<MirroredTable> tables =
+        batch.end().tables().stream()
+            .filter(table -> batch.files().containsKey(table.id()))
+            .toList();
+    Map<Integer, String> failures = new ConcurrentHashMap<>();
+    Threads.forEach(
+        threads,
+        tables,
+        table -> append(batch, table).ifPresent(reason -> failures.put(table.id(), reason)));
+    new DdlHistory(lake).rollForward(batch);
+    return failures;
+  }
+
+  private Optional<String> append(Batch batch, MirroredTable table) {
+    try {
+      changelogs.rollForward(batch, table);
+    } catch (RuntimeException first) {
+      // If the lake as a whole is failing, these throw, and the job tries again later.
+      lake.batches().proveWritable();
+      try {
+        changelogs.rollForward(batch, table);
+      } catch (RuntimeException second) {
+        lake.batches().proveWritable();
+        return Optional.of(
+            lake.settings().failure("its changelog cannot be committed", second).summary());
+      }
+    }
+    Failpoint.CHANGELOG_APPENDED.reach();
+    return Optional.empty();
+  }
+
+  /** Whether a table's changelog takes files now. Throws if the lake as a whole does not. */
+  boolean isWritable(int table) {
+    lake.batches().proveWritable();
+    try {
+      DataWriter<StructLike> probe = changelogs.newFile(table, 0, List.of(), List.of());
+      probe.write(Row.of(0L, 0L, ChangelogSchema.COPY, false, false, 0L, 0L, 0L, 0, null, null));
+      lake.io().deleteFile(ParquetFiles.finish(probe).location());
+      return true;
+    } catch (RuntimeException e) {
+      lake.batches().proveWritable();
+      return false;
+    }
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+  }
+}

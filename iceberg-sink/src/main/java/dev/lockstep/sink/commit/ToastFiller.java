@@ -1,0 +1,149 @@
+package dev.lockstep.sink.commit;
+
+import dev.lockstep.sink.apply.Changes;
+import dev.lockstep.sink.apply.TableForm;
+import dev.lockstep.sink.apply.UnchangedValues;
+import dev.lockstep.sink.changelog.Changelogs;
+import dev.lockstep.sink.changelog.WrittenChanges;
+import dev.lockstep.sink.fault.Failpoint;
+import dev.lockstep.sink.lake.ChangelogSchema;
+import dev.lockstep.sink.lake.FileStatistics;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.row.Cells;
+import dev.lockstep.sink.state.AppliedTable;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.Column;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.state.Shape;
+import dev.lockstep.sink.targets.DivergedException;
+import dev.lockstep.sink.targets.TargetFiles;
+import dev.lockstep.sink.targets.Targets;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.DataWriter;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Completes a batch's updates that lack unchanged TOAST values, before the batch is committed, so
+ * that a live view can merge the changelog as it is.
+ *
+ * <p>It gives up where earlier rows cannot be found by today's key and columns, as while a table
+ * awaits a copy. The updates are then committed as they are, and apply completes them.
+ */
+final class ToastFiller {
+  private static final Logger LOG = LoggerFactory.getLogger(ToastFiller.class);
+
+  private final Lake lake;
+
+  ToastFiller(Lake lake) {
+    this.lake = lake;
+  }
+
+  /** Returns the table's files of the batch, with the incomplete ones replaced if they can be. */
+  List<WrittenChanges.File> fill(
+      Batch previous, MirroredTable table, List<WrittenChanges.File> files) {
+    if (files.stream().noneMatch(WrittenChanges.File::incomplete) || !table.isComplete()) {
+      return files;
+    }
+    AppliedTable applied = lake.latestRound().byId().get(table.id());
+    try {
+      return new Targets(lake)
+          .find(table.id(), applied == null ? null : applied.name())
+          .filter(target -> canSearch(previous, table, Targets.position(target)))
+          .map(target -> fill(previous.number() + 1, table, target, files))
+          .orElse(files);
+    } catch (DivergedException | NotFoundException e) {
+      LOG.debug("left the unchanged values of {} to apply", table.name(), e);
+      return files;
+    }
+  }
+
+  private static boolean canSearch(Batch previous, MirroredTable table, Targets.Position from) {
+    Shape shape = table.shape();
+    return !from.equals(Targets.Position.START)
+        && previous.tally(table.id()).lost() <= from.mark().batch()
+        && table.resets().stream()
+            .noneMatch(reset -> reset.copy() != null && reset.sequence() > from.sequence())
+        && shape.columns().stream()
+            .noneMatch(column -> column.since() > from.version() && isRetyped(shape, column))
+        && IntStream.rangeClosed(from.version(), shape.current())
+                .mapToObj(version -> shape.version(version).key())
+                .distinct()
+                .count()
+            == 1;
+  }
+
+  private static boolean isRetyped(Shape shape, Column column) {
+    return shape.columnsAt(column.since() - 1).stream()
+        .anyMatch(earlier -> earlier.number() == column.number());
+  }
+
+  private List<WrittenChanges.File> fill(
+      long batch, MirroredTable table, Table target, List<WrittenChanges.File> files) {
+    Targets.Position from = Targets.position(target);
+    List<DataFile> since = new ArrayList<>();
+    lake.find(lake.changelogId(table.id()))
+        .ifPresent(
+            changelog ->
+                since.addAll(Changelogs.files(changelog, from.mark().batch(), Long.MAX_VALUE)));
+    files.forEach(file -> since.add(FileStatistics.fromJson(file.file())));
+    Changes history = new Changes(lake.io(), since, row -> row.sequence() > from.sequence());
+    try (UnchangedValues values =
+        UnchangedValues.find(
+            TableForm.of(table, from.version()), history, new TargetFiles(target))) {
+      List<WrittenChanges.File> filled =
+          files.stream()
+              .map(file -> file.incomplete() ? rewrite(batch, table, file, values) : file)
+              .toList();
+      Failpoint.TOAST_FILLED.reach();
+      files.stream()
+          .filter(WrittenChanges.File::incomplete)
+          .forEach(file -> lake.io().deleteFile(FileStatistics.fromJson(file.file()).location()));
+      return filled;
+    }
+  }
+
+  private WrittenChanges.File rewrite(
+      long batch, MirroredTable table, WrittenChanges.File file, UnchangedValues values) {
+    List<Column> columns = table.shape().columnsAt(file.version());
+    DataWriter<StructLike> writer =
+        new Changelogs(lake)
+            .newFile(table.id(), batch, columns, table.shape().version(file.version()).key());
+    int unchanged = ChangelogSchema.UNCHANGED.fieldId() - 1;
+    ParquetFiles.read(
+        lake.io(),
+        FileStatistics.fromJson(file.file()),
+        ChangelogSchema.of(columns),
+        row -> {
+          if (row.get(unchanged, String.class) != null) {
+            long sequence = row.get(ChangelogSchema.SEQUENCE.fieldId() - 1, Long.class);
+            overlay(values.fill(sequence, columns, new Cells(columns.size())), columns, row);
+            row.set(unchanged, null);
+          }
+          writer.write(row);
+        });
+    return new WrittenChanges.File(
+        table.id(), file.version(), false, FileStatistics.toJson(ParquetFiles.finish(writer)));
+  }
+
+  private static void overlay(Cells found, List<Column> columns, StructLike row) {
+    int position = ChangelogSchema.OWN.size();
+    for (int i = 0; i < columns.size(); i++) {
+      boolean hasExact = columns.get(i).type().canBeInexact();
+      if (found.value(i) != null) {
+        row.set(position, found.value(i));
+      }
+      if (found.exact(i) != null) {
+        row.set(position + 1, found.exact(i));
+      }
+      position += hasExact ? 2 : 1;
+    }
+  }
+}

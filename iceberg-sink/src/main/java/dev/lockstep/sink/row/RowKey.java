@@ -1,0 +1,80 @@
+package dev.lockstep.sink.row;
+
+import dev.lockstep.sink.state.Column;
+import dev.lockstep.sink.value.ValueType;
+import java.nio.ByteBuffer;
+import java.security.MessageDigest;
+import java.security.NoSuchAlgorithmException;
+import java.util.Arrays;
+import java.util.List;
+
+/**
+ * What identifies a row, as at most 32 bytes: the exact values of its key, or of all its columns,
+ * and their SHA-256 when they are longer. One instance is reused for row after row.
+ */
+public final class RowKey {
+  private static final int DIGEST_BYTES = 32;
+
+  private final ValueType[] types;
+  private final boolean withLeaf;
+  private final ValueCodec codec = new ValueCodec();
+  private final MessageDigest digest;
+  private byte[] bytes = new byte[0];
+  private int length;
+
+  /**
+   * @param columns the first columns of the rows that it will be given
+   * @param withLeaf whether equal rows of two partitions are different rows
+   */
+  public RowKey(List<Column> columns, boolean withLeaf) {
+    this.types = columns.stream().map(Column::type).toArray(ValueType[]::new);
+    this.withLeaf = withLeaf;
+    try {
+      this.digest = MessageDigest.getInstance("SHA-256");
+    } catch (NoSuchAlgorithmException e) {
+      throw new IllegalStateException("every Java has SHA-256", e);
+    }
+  }
+
+  /** Becomes the key of this row. */
+  public RowKey of(Values row) {
+    codec.reset();
+    if (withLeaf) {
+      codec.writeLong(row.leaf());
+    }
+    for (int i = 0; i < types.length; i++) {
+      codec.write(types[i], row, i);
+    }
+    bytes = codec.bytes();
+    length = codec.length();
+    if (length >= DIGEST_BYTES) {
+      digest.update(bytes, 0, length);
+      bytes = digest.digest();
+      length = DIGEST_BYTES;
+    }
+    return this;
+  }
+
+  public byte[] bytes() {
+    return bytes;
+  }
+
+  public int length() {
+    return length;
+  }
+
+  /** A hash of which every bit is usable. */
+  public long hash() {
+    long hash = length;
+    for (int i = 0; i < length; i++) {
+      hash = (hash ^ (bytes[i] & 0xff)) * 0x100000001b3L;
+    }
+    hash = (hash ^ (hash >>> 32)) * 0x9e3779b97f4a7c15L;
+    return hash ^ (hash >>> 29);
+  }
+
+  /** A copy that can be a key of a map. */
+  public ByteBuffer freeze() {
+    return ByteBuffer.wrap(Arrays.copyOf(bytes, length));
+  }
+}

@@ -1,0 +1,145 @@
+package dev.lockstep.sink.targets;
+
+import dev.lockstep.json.Json;
+import dev.lockstep.sink.lake.TableEdit;
+import dev.lockstep.sink.lake.TableLayout;
+import dev.lockstep.sink.state.LakeNames;
+import java.util.List;
+import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.iceberg.PartitionSpec;
+import org.apache.iceberg.ReplaceSortOrder;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.UpdatePartitionSpec;
+import org.apache.iceberg.exceptions.ValidationException;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.expressions.Term;
+import org.apache.iceberg.types.Types;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Gives a target its schema together with the partitioning, order and properties of the config.
+ * Once set, these go by field id, so they outlast renames; a dropped column takes its part along.
+ */
+public final class Layouts {
+  private static final Logger LOG = LoggerFactory.getLogger(Layouts.class);
+  private static final String PROPERTY = "lockstep.table-layout";
+  private static final Pattern TRANSFORM =
+      Pattern.compile("(\\w+)\\s*\\(\\s*(?:(\\d+)\\s*,\\s*)?([^(),\\s]+)\\s*\\)");
+
+  private Layouts() {}
+
+  /** The layout that the target was last given. */
+  public static TableLayout of(Table target) {
+    String json = target.properties().get(PROPERTY);
+    return json == null ? TableLayout.DEFAULT : Json.read(json, TableLayout.class);
+  }
+
+  /** Whether files are partitioned by a column that the schema lacks, which readers cannot plan. */
+  public static boolean outlivesItsColumn(PartitionSpec spec, Schema schema) {
+    return spec.fields().stream().anyMatch(field -> schema.findField(field.sourceId()) == null);
+  }
+
+  public static void stage(TableEdit edit, Schema schema, TableLayout layout) {
+    Table table = edit.table();
+    TableLayout before = of(table);
+    boolean repartition =
+        !layout.partitionBy().equals(before.partitionBy())
+            || outlivesItsColumn(table.spec(), schema)
+            || (table.spec().fields().size() < layout.partitionBy().size() && isNew(schema, table));
+    boolean reorder =
+        !layout.sortBy().equals(before.sortBy())
+            || table.sortOrder().fields().stream()
+                .anyMatch(field -> schema.findField(field.sourceId()) == null)
+            || (table.sortOrder().fields().size() < layout.sortBy().size() && isNew(schema, table));
+    if (repartition && table.spec().isPartitioned()) {
+      UpdatePartitionSpec update = table.updateSpec();
+      table.spec().fields().forEach(field -> update.removeField(field.name()));
+      update.commit();
+    }
+    if (reorder) {
+      table.replaceSortOrder().commit();
+    }
+    edit.setSchema(schema);
+    if (repartition) {
+      partition(table, layout.partitionBy());
+    }
+    if (reorder) {
+      sort(table, layout.sortBy());
+    }
+    if (!layout.equals(before)) {
+      edit.change(builder -> builder.removeProperties(before.properties().keySet()));
+      edit.change(builder -> builder.setProperties(layout.properties()));
+      edit.setProperty(PROPERTY, Json.write(layout));
+    }
+  }
+
+  private static boolean isNew(Schema schema, Table table) {
+    return !schema.sameSchema(table.schema());
+  }
+
+  private static void partition(Table table, List<String> terms) {
+    UpdatePartitionSpec update = table.updateSpec();
+    for (String text : terms) {
+      // No column is likely to take this name later, which Iceberg would refuse.
+      String name =
+          "_"
+              + LakeNames.choose(text.strip(), taken -> false)
+                  .replaceAll("_+", "_")
+                  .replaceAll("_$", "");
+      orWarn(table, text, () -> update.addField(name, term(text.strip().toLowerCase(Locale.ROOT))));
+    }
+    update.commit();
+  }
+
+  private static void sort(Table table, List<String> terms) {
+    ReplaceSortOrder order = table.replaceSortOrder();
+    for (String text : terms) {
+      List<String> words = List.of(text.strip().toLowerCase(Locale.ROOT).split("\\s+"));
+      orWarn(
+          table,
+          text,
+          () -> {
+            Types.NestedField column = table.schema().findField(words.get(0));
+            ValidationException.check(
+                column != null && column.type().isPrimitiveType(), "it is no plain column");
+            if (words.contains("desc")) {
+              order.desc(words.get(0));
+            } else {
+              order.asc(words.get(0));
+            }
+          });
+    }
+    order.commit();
+  }
+
+  private static Term term(String text) {
+    Matcher call = TRANSFORM.matcher(text);
+    if (!call.matches()) {
+      return Expressions.ref(text);
+    }
+    String column = call.group(3);
+    return switch (call.group(1).replaceAll("s$", "")) {
+      case "identity" -> Expressions.ref(column);
+      case "year" -> Expressions.year(column);
+      case "month" -> Expressions.month(column);
+      case "day" -> Expressions.day(column);
+      case "hour" -> Expressions.hour(column);
+      case "bucket" -> Expressions.bucket(column, Integer.parseInt(call.group(2)));
+      case "truncate" -> Expressions.truncate(column, Integer.parseInt(call.group(2)));
+      default -> throw new IllegalArgumentException("Iceberg has no such transform");
+    };
+  }
+
+  /** A migration may remove a column that the config names, and that must not stop the table. */
+  private static void orWarn(Table table, String term, Runnable use) {
+    try {
+      use.run();
+    } catch (ValidationException | IllegalArgumentException e) {
+      LOG.warn("{} is laid out without \"{}\": {}", table.name(), term, e.getMessage());
+    }
+  }
+}
