@@ -1,0 +1,57 @@
+package dev.lockstep.sink.round;
+
+import dev.lockstep.sink.apply.TableApplier;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.TableLayout;
+import dev.lockstep.sink.state.AppliedTable;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.LakeName;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.targets.DivergedException;
+import dev.lockstep.sink.upkeep.TargetCompactor;
+import dev.lockstep.sink.upkeep.Tidiness;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * One table's part of a round.
+ *
+ * @param batch cut down to that table
+ * @param name the target's name as the last round recorded it
+ */
+public record ApplyJob(Batch batch, @Nullable LakeName name, Tidiness tidiness) {
+  private static final Logger LOG = LoggerFactory.getLogger(ApplyJob.class);
+
+  public MirroredTable table() {
+    return batch.end().tables().get(0);
+  }
+
+  /** Never throws for this table's sake: the others go on. */
+  public Outcome run(Lake lake, TableLayout layout) {
+    int id = table().id();
+    try {
+      AppliedTable applied =
+          new TableApplier(lake)
+              .apply(batch, table(), name, layout)
+              .map(merged -> tidy(lake, merged))
+              .orElse(null);
+      return new Outcome(id, applied, null, false);
+    } catch (DivergedException e) {
+      return new Outcome(id, null, e.getMessage(), true);
+    } catch (RuntimeException e) {
+      LOG.debug("cannot apply {}", table().name(), e);
+      return new Outcome(
+          id, null, lake.settings().failure("its target cannot be written", e).summary(), false);
+    }
+  }
+
+  private AppliedTable tidy(Lake lake, AppliedTable merged) {
+    try {
+      return new TargetCompactor(lake).compact(table(), merged, tidiness);
+    } catch (RuntimeException e) {
+      LOG.warn("{}", lake.settings().failure("cannot compact " + table().name(), e).summary());
+      return merged;
+    }
+  }
+}

@@ -1,0 +1,253 @@
+package dev.lockstep.sink.round;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
+
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.sink.commit.Publisher;
+import dev.lockstep.sink.commit.RollForward;
+import dev.lockstep.sink.fault.Failpoint;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.Threads;
+import dev.lockstep.sink.lake.Watermarks;
+import dev.lockstep.sink.state.AppliedTable;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.LakeName;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.state.Round;
+import dev.lockstep.sink.targets.Targets;
+import dev.lockstep.sink.view.Views;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.TreeSet;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.ExecutorService;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Ends a round: moves targets to their names, replaces their views, records the round, and
+ * publishes what was waiting for it.
+ *
+ * <p>No catalog swaps two names at once. So a target that changes its name is first parked under
+ * its id, with its views refusing; the new names are recorded as unsettled; and only then are they
+ * taken. Wherever that stops, each target is under its recorded name or parked, and the next round
+ * goes on from there.
+ */
+public final class Finisher implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(Finisher.class);
+
+  private final Lake lake;
+  private final Publisher publisher;
+  private final Duration queryAge;
+  private final Targets targets;
+  private final Views views;
+  private final RollForward rollForward;
+  private final ExecutorService threads;
+
+  public Finisher(Lake lake, Publisher publisher, Duration queryAge) {
+    this.lake = lake;
+    this.publisher = publisher;
+    this.queryAge = queryAge;
+    this.targets = new Targets(lake);
+    this.views = new Views(lake);
+    this.rollForward = new RollForward(lake);
+    this.threads = Threads.pool("lockstep-views", lake.settings().concurrentCommits());
+  }
+
+  public void finish(Plan plan, List<Outcome> outcomes) {
+    Round last = lake.latestRound();
+    if (last.number() + 1 != plan.round()) {
+      throw LockstepException.external(
+          "another job has applied this mirror meanwhile",
+          "run only one job for each mirror",
+          null);
+    }
+    Threads.sleepUntil(plan.showAt());
+    publisher.watermarks().create();
+    new Run(plan.batch(), last).finish(outcomes);
+    publish(plan.batch());
+    lake.batches().latest().ifPresent(this::publish);
+  }
+
+  /** Publishes a batch if nothing holds it back. Its committer may not be through with it yet. */
+  public void publish(Batch batch) {
+    Watermarks.Published published = publisher.watermarks().read();
+    if (published.batch() < batch.number()
+        && publisher.hold(batch, lake.latestRound(), published).isEmpty()) {
+      rollForward.run(batch);
+      publisher.offer(batch);
+    }
+  }
+
+  @Override
+  public void close() {
+    threads.shutdownNow();
+    rollForward.close();
+  }
+
+  private final class Run {
+    private final Batch batch;
+    private final Map<Integer, AppliedTable> before;
+    private final Map<Integer, MirroredTable> sources;
+    private final Map<Integer, AppliedTable> tables = new ConcurrentSkipListMap<>();
+    private final Map<Integer, String> failures = new ConcurrentSkipListMap<>();
+    private final Set<Integer> unsettled;
+    private Round last;
+
+    Run(Batch batch, Round last) {
+      this.batch = batch;
+      this.last = last;
+      before = last.byId();
+      sources = batch.end().tables().stream().collect(toMap(MirroredTable::id, table -> table));
+      tables.putAll(before);
+      tables.keySet().retainAll(sources.keySet());
+      failures.putAll(last.failures());
+      failures.keySet().retainAll(sources.keySet());
+      unsettled = new TreeSet<>(last.unsettled());
+    }
+
+    void finish(List<Outcome> outcomes) {
+      Set<Integer> applied = new HashSet<>();
+      for (Outcome outcome : outcomes) {
+        if (outcome.applied() != null) {
+          tables.put(outcome.table(), outcome.applied());
+          failures.remove(outcome.table());
+          applied.add(outcome.table());
+        } else if (outcome.failure() != null) {
+          fail(outcome.table(), outcome.failure());
+        }
+      }
+      rename();
+      Threads.forEach(
+          threads,
+          tables.values().stream()
+              .filter(table -> applied.contains(table.id()) || unsettled.contains(table.id()))
+              .toList(),
+          this::show);
+      record(Set.of(), finished().orElse(last.finished()));
+      Failpoint.ROUND_RECORDED.reach();
+      if (!applied.isEmpty()) {
+        LOG.info("applied {} tables up to batch {}", applied.size(), batch.number());
+      }
+    }
+
+    private void rename() {
+      List<AppliedTable> movers =
+          tables.values().stream()
+              .filter(
+                  table ->
+                      !Objects.equals(table.name(), Standing.wantedName(source(table)))
+                          || !Objects.equals(table.refusal(), source(table).pause()))
+              .toList();
+      if (!movers.isEmpty()) {
+        Set<@Nullable LakeName> wanted = new HashSet<>();
+        movers.forEach(table -> wanted.add(Standing.wantedName(source(table))));
+        Threads.forEach(threads, movers, table -> vacate(table, wanted.contains(table.name())));
+        Threads.forEach(threads, movers, this::assign);
+        movers.forEach(table -> unsettled.add(table.id()));
+        record(unsettled, last.finished());
+        Failpoint.NAMES_RECORDED.reach();
+      }
+    }
+
+    private void vacate(AppliedTable table, boolean hasHeir) {
+      LakeName name = table.name();
+      if (name != null && !name.equals(Standing.wantedName(source(table)))) {
+        if (hasHeir) {
+          views.refuse(name, name + " is being replaced; retry the query");
+        } else {
+          views.remove(name);
+        }
+        targets.park(table.id(), name);
+        Failpoint.TARGET_PARKED.reach();
+      }
+    }
+
+    private void assign(AppliedTable table) {
+      LakeName name = Standing.wantedName(source(table));
+      if (name != null && targets.isTaken(table.id(), name)) {
+        fail(table.id(), lake.notOurs(name.target()).summary());
+        name = null;
+      }
+      tables.put(table.id(), table.shownAs(name, source(table).pause()));
+    }
+
+    private void show(AppliedTable table) {
+      LakeName name = table.name();
+      if (name == null) {
+        return;
+      }
+      AppliedTable old = before.get(table.id());
+      try {
+        targets.unpark(table.id(), name);
+        Failpoint.TARGET_RENAMED.reach();
+        views.publish(table);
+        if (old == null
+            || old.mark().epoch() != table.mark().epoch()
+            || unsettled.contains(table.id())
+            || last.failures().containsKey(table.id())) {
+          views.publishFeed(table);
+        }
+      } catch (RuntimeException e) {
+        // If it is the lake as a whole that fails, so will the recording of the round.
+        fail(
+            table.id(),
+            LockstepException.in(e)
+                .orElseGet(() -> lake.settings().failure("its views cannot be written", e))
+                .summary());
+      }
+      Failpoint.VIEW_REPLACED.reach();
+    }
+
+    /** The targets' snapshots, if every live table now stands at this batch. */
+    private Optional<Round.Finished> finished() {
+      Map<Integer, Long> snapshots = new TreeMap<>();
+      for (AppliedTable table : tables.values()) {
+        MirroredTable source = source(table);
+        if (!source.isGone()
+            && batch.canApply(source, table.mark())
+            && !failures.containsKey(table.id())) {
+          if (!batch.mark(source).equals(table.mark())) {
+            return Optional.empty();
+          }
+          snapshots.put(table.id(), table.snapshotId());
+        }
+      }
+      return Optional.of(
+          new Round.Finished(batch.number(), batch.end().position(), Instant.now(), snapshots));
+    }
+
+    private void record(Set<Integer> stillUnsettled, Round.@Nullable Finished finished) {
+      last =
+          new Round(
+              last.number() + 1,
+              batch.number(),
+              List.copyOf(tables.values()),
+              Set.copyOf(stillUnsettled),
+              finished,
+              Map.copyOf(failures));
+      // Upkeep keeps what the round of one query age ago named.
+      lake.rounds().append(last, lake.rounds().numberAt(Instant.now().minus(queryAge)).orElse(0));
+    }
+
+    private void fail(int id, String reason) {
+      if (!reason.equals(failures.put(id, reason))) {
+        LOG.warn(
+            "{} is not live: {}", requireNonNull(sources.get(id)).source().qualifiedName(), reason);
+      }
+    }
+
+    private MirroredTable source(AppliedTable table) {
+      return requireNonNull(sources.get(table.id()));
+    }
+  }
+}

@@ -1,0 +1,127 @@
+package dev.lockstep.sink.upkeep;
+
+import dev.lockstep.sink.changelog.Changelogs;
+import dev.lockstep.sink.fault.Failpoint;
+import dev.lockstep.sink.lake.ChangelogSchema;
+import dev.lockstep.sink.lake.FileStatistics;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.TableEdit;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.state.Shape;
+import java.time.Instant;
+import java.util.List;
+import java.util.function.Supplier;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DeleteFiles;
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.io.DataWriter;
+import org.apache.iceberg.util.DateTimeUtil;
+
+/** Trims and compacts one changelog, beside the commits that append to it. */
+final class LogUpkeep {
+  /**
+   * Files are merged within this share of the retention, so that they can still be trimmed whole.
+   */
+  private static final int PERIODS = 8;
+
+  private final Lake lake;
+  private final Lifetimes lifetimes;
+  private final MirroredTable table;
+  private final Table changelog;
+
+  LogUpkeep(Lake lake, Lifetimes lifetimes, MirroredTable table, Table changelog) {
+    this.lake = lake;
+    this.lifetimes = lifetimes;
+    this.table = table;
+    this.changelog = changelog;
+  }
+
+  /** Removes the files that are past retention and hold no batch after {@code upTo}. */
+  void trim(long upTo) {
+    long expired = DateTimeUtil.microsFromInstant(Instant.now().minus(lifetimes.retention()));
+    TableEdit.retrying(
+        () -> {
+          changelog.refresh();
+          TableEdit edit = new TableEdit(changelog);
+          List<DataFile> old =
+              within(upTo).stream()
+                  .filter(
+                      file -> FileStatistics.highest(file, ChangelogSchema.COMMIT_TIME) < expired)
+                  .toList();
+          if (!old.isEmpty()) {
+            DeleteFiles delete = edit.table().newDelete();
+            old.forEach(delete::deleteFile);
+            delete.commit();
+            long last = old.stream().mapToLong(LogUpkeep::lastBatch).max().orElseThrow();
+            edit.setProperty(
+                Changelogs.TRIMMED_PROPERTY, Math.max(last, Changelogs.trimmedUpTo(changelog)));
+            if (lifetimes.erasePeriod() != null) {
+              Erasure.forgetRemovedFiles(edit.table());
+            }
+            Failpoint.CHANGELOG_TRIMMED.reach();
+            edit.commit();
+          }
+          return edit;
+        });
+  }
+
+  /**
+   * Merges small files, but none that live views still read with one that they do not.
+   *
+   * @param known the batch at which the table had its shape; later files may have more columns
+   */
+  void compact(long known, long applied) {
+    long period = Math.max(1, lifetimes.retention().toMillis() * 1000 / PERIODS);
+    Shape shape = table.shape();
+    merge(
+        changelog,
+        SmallFiles.groups(
+            within(known),
+            file -> file,
+            file ->
+                List.of(
+                    lastBatch(file) <= applied,
+                    FileStatistics.lowest(file, ChangelogSchema.COMMIT_TIME) / period)),
+        ChangelogSchema.of(shape.columns()),
+        () ->
+            new Changelogs(lake)
+                .newFile(table.id(), 0, shape.columns(), shape.version(shape.current()).key()));
+  }
+
+  /** Replaces each group of files of an append-only table by one. */
+  static void merge(
+      Table log,
+      List<List<DataFile>> groups,
+      Schema schema,
+      Supplier<DataWriter<StructLike>> newFile) {
+    if (groups.isEmpty()) {
+      return;
+    }
+    RewriteFiles rewrite =
+        log.newRewrite().validateFromSnapshot(log.currentSnapshot().snapshotId());
+    for (List<DataFile> group : groups) {
+      DataWriter<StructLike> writer = newFile.get();
+      for (DataFile file : group) {
+        ParquetFiles.read(log.io(), file, schema, writer::write);
+        rewrite.deleteFile(file);
+      }
+      rewrite.addFile(ParquetFiles.finish(writer));
+    }
+    Failpoint.CHANGELOG_COMPACTED.reach();
+    rewrite.commit();
+  }
+
+  private List<DataFile> within(long batch) {
+    return Changelogs.files(changelog, 0, batch).stream()
+        .filter(file -> lastBatch(file) <= batch)
+        .toList();
+  }
+
+  private static long lastBatch(DataFile file) {
+    return FileStatistics.highest(file, ChangelogSchema.BATCH);
+  }
+}

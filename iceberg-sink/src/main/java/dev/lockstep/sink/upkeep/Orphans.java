@@ -1,0 +1,77 @@
+package dev.lockstep.sink.upkeep;
+
+import dev.lockstep.sink.lake.ParquetFiles;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import java.util.regex.Pattern;
+import org.apache.iceberg.ManifestContent;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
+import org.apache.iceberg.ReachableFileUtil;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.io.FileInfo;
+import org.apache.iceberg.io.SupportsPrefixOperations;
+
+/** Deletes the files that Lockstep wrote for a table and, after a crash, never committed. */
+final class Orphans {
+  /** Metadata files do not say who wrote them, and another tool may be about to commit one. */
+  private static final Duration METADATA_GRACE = Duration.ofDays(1);
+
+  private static final Pattern METADATA =
+      Pattern.compile(".*/metadata/[^/]*\\.(avro|metadata\\.json)");
+
+  private Orphans() {}
+
+  /**
+   * @param abandoned whether a data file of ours can no longer be on its way into the table; what
+   *     it knows must be older than this call
+   */
+  static void sweep(Table table, Predicate<FileInfo> abandoned) {
+    if (!(table.io() instanceof SupportsPrefixOperations store)) {
+      return;
+    }
+    long longAgo = Instant.now().minus(METADATA_GRACE).toEpochMilli();
+    // Stores differ in how they spell a location, but the names are unique.
+    Map<String, String> suspects = new HashMap<>();
+    for (FileInfo file : store.listPrefix(table.location() + "/")) {
+      if (ParquetFiles.isOurs(file.location())
+          ? abandoned.test(file)
+          : METADATA.matcher(file.location()).matches() && file.createdAtMillis() < longAgo) {
+        suspects.put(name(file.location()), file.location());
+      }
+    }
+    table.refresh();
+    forEachReachable(table, location -> suspects.remove(name(location)));
+    suspects.values().forEach(store::deleteFile);
+  }
+
+  private static void forEachReachable(Table table, Consumer<String> action) {
+    ReachableFileUtil.metadataFileLocations(table, false).forEach(action);
+    Set<ManifestFile> manifests = new HashSet<>();
+    for (Snapshot snapshot : table.snapshots()) {
+      action.accept(snapshot.manifestListLocation());
+      manifests.addAll(snapshot.allManifests(table.io()));
+    }
+    for (ManifestFile manifest : manifests) {
+      action.accept(manifest.path());
+      if (manifest.content() == ManifestContent.DATA) {
+        ParquetFiles.forEach(ManifestFiles.readPaths(manifest, table.io(), table.specs()), action);
+      } else {
+        ParquetFiles.forEach(
+            ManifestFiles.readDeleteManifest(manifest, table.io(), table.specs()),
+            file -> action.accept(file.location()));
+      }
+    }
+  }
+
+  private static String name(String location) {
+    return location.substring(location.lastIndexOf('/') + 1);
+  }
+}

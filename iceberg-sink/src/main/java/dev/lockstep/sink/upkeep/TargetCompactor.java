@@ -1,0 +1,75 @@
+package dev.lockstep.sink.upkeep;
+
+import dev.lockstep.sink.apply.TableForm;
+import dev.lockstep.sink.fault.Failpoint;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.TableEdit;
+import dev.lockstep.sink.row.TargetCursor;
+import dev.lockstep.sink.state.AppliedTable;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.targets.TargetFile;
+import dev.lockstep.sink.targets.TargetFiles;
+import dev.lockstep.sink.targets.TargetWriter;
+import dev.lockstep.sink.targets.Targets;
+import java.util.Comparator;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.apache.iceberg.Table;
+
+/**
+ * Rewrites a target's small and largely deleted files. It runs where apply does, so never beside
+ * it.
+ */
+public final class TargetCompactor {
+  private static final double MOST_DEAD = 0.4;
+
+  private final Lake lake;
+
+  public TargetCompactor(Lake lake) {
+    this.lake = lake;
+  }
+
+  /** Returns the same position, with the snapshot that views should name from now on. */
+  public AppliedTable compact(MirroredTable table, AppliedTable applied, Tidiness tidiness) {
+    if (tidiness == Tidiness.NONE) {
+      return applied;
+    }
+    Table target = new Targets(lake).find(table.id(), applied.name()).orElseThrow();
+    TableEdit edit = new TableEdit(target);
+    TargetFiles files = new TargetFiles(target);
+    List<TargetFile> chosen = choose(files.all(), tidiness);
+    if (!chosen.isEmpty()) {
+      TableForm form = TableForm.of(table, applied.shape().current());
+      TargetWriter writer = TargetWriter.laidOut(target, form.newRows());
+      TargetCursor cursor = form.newCursor(form.columns());
+      chosen.forEach(file -> file.read(cursor, writer::write));
+      files.remove(chosen);
+      files.add(writer.finish());
+      files.stageAsRewrite(edit.table());
+    }
+    if (tidiness == Tidiness.ERASE) {
+      Erasure.forgetRemovedFiles(edit.table());
+    }
+    long snapshot = Targets.pin(edit);
+    Failpoint.TARGET_COMPACTED.reach();
+    edit.commit();
+    return applied.at(snapshot);
+  }
+
+  private static List<TargetFile> choose(List<TargetFile> files, Tidiness tidiness) {
+    double tolerated = tidiness == Tidiness.ERASE ? 0 : MOST_DEAD;
+    Set<TargetFile> chosen = new HashSet<>();
+    files.stream()
+        .filter(file -> file.deadRows() > tolerated * file.data().recordCount())
+        .forEach(chosen::add);
+    SmallFiles.groups(
+            files, TargetFile::data, file -> List.of(file.data().specId(), file.data().partition()))
+        .forEach(chosen::addAll);
+    // Oldest first keeps rising keys in order, by which apply and engines skip files.
+    return files.stream()
+        .filter(chosen::contains)
+        .sorted(Comparator.comparing(file -> file.data().dataSequenceNumber()))
+        .toList();
+  }
+}

@@ -1,0 +1,240 @@
+package dev.lockstep.sink.upkeep;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.lockstep.sink.changelog.Changelogs;
+import dev.lockstep.sink.fault.Failpoint;
+import dev.lockstep.sink.lake.CopyProgress;
+import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.StagedCopy;
+import dev.lockstep.sink.state.AppliedTable;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.state.Reset;
+import dev.lockstep.sink.state.Round;
+import dev.lockstep.sink.state.SourceCommit;
+import dev.lockstep.sink.targets.Targets;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.function.IntPredicate;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import org.apache.iceberg.DataFile;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The upkeep of one lake. What a running query may need is told by the round that was the latest
+ * one query age ago: the snapshots that it named stay, as do the changes after them.
+ */
+public final class Upkeep {
+  /** Only Lockstep reads the journals, and it does so at once. */
+  private static final Duration JOURNAL_AGE = Duration.ofMinutes(1);
+
+  /** A note waits for capture, which may be far behind; this is counted from where capture is. */
+  private static final Duration DOCUMENT_GRACE = Duration.ofDays(1);
+
+  private static final Pattern NUMBERED = Pattern.compile("(?:changelog|table)_(\\d{1,9})");
+
+  private final Lake lake;
+  private final Lifetimes lifetimes;
+  private Round oldest = Round.NONE;
+  private Instant oldestReadAt = Instant.EPOCH;
+
+  public Upkeep(Lake lake, Lifetimes lifetimes) {
+    this.lake = lake;
+    this.lifetimes = lifetimes;
+  }
+
+  /** Must not run beside an apply of the table, whose new files it would take for orphans. */
+  public void target(int id, boolean sweep) {
+    // The store's clock dates the files, and may be behind ours.
+    long settled = Instant.now().minus(lifetimes.interval()).toEpochMilli();
+    AppliedTable applied = lake.latestRound().byId().get(id);
+    MirroredTable table =
+        lake.batches().latest().flatMap(batch -> batch.end().table(id)).orElse(null);
+    Table target = applied == null ? null : new Targets(lake).find(id, applied.name()).orElse(null);
+    if (applied == null || table == null || target == null) {
+      return;
+    }
+    Snapshots.unpinBefore(target, named(oldest(), id));
+    Snapshots.expire(target, horizon());
+    Failpoint.SNAPSHOTS_EXPIRED.reach();
+    boolean copying =
+        table.awaited() != null
+            || table.resets().stream()
+                .anyMatch(reset -> reset.copy() != null && reset.sequence() > applied.sequence());
+    if (sweep && !copying) {
+      Orphans.sweep(target, file -> file.createdAtMillis() < settled);
+    }
+  }
+
+  public void changelog(int id, boolean sweep) {
+    Batch batch = lake.batches().latest().orElseThrow();
+    MirroredTable table = batch.end().table(id).orElse(null);
+    Table changelog = lake.find(lake.changelogId(id)).orElse(null);
+    if (table == null || changelog == null) {
+      return;
+    }
+    LogUpkeep log = new LogUpkeep(lake, lifetimes, table, changelog);
+    log.trim(Math.min(appliedBatch(oldest(), id), new Leases(lake).firstKept() - 1));
+    changelog.refresh();
+    log.compact(batch.number(), appliedBatch(lake.latestRound(), id));
+    Snapshots.expire(changelog, horizon());
+    if (sweep) {
+      List<String> committed = batch.files().getOrDefault(id, List.of());
+      long settled = Instant.now().minus(lifetimes.interval()).toEpochMilli();
+      Orphans.sweep(
+          changelog,
+          file ->
+              Changelogs.batchOf(file.location()) <= batch.number()
+                  && file.createdAtMillis() < settled
+                  && committed.stream()
+                      .noneMatch(
+                          json ->
+                              json.contains(
+                                  file.location().substring(file.location().lastIndexOf('/')))));
+    }
+  }
+
+  /** The tables and documents that belong to the mirror as a whole. */
+  public void mirror(boolean sweep) {
+    Batch batch = lake.batches().latest().orElseThrow();
+    Instant journals = Collections.max(List.of(horizon(), Instant.now().minus(JOURNAL_AGE)));
+    lake.find(lake.ddlHistoryId()).ifPresent(Upkeep::compactHistory);
+    Map.of(
+            lake.batches().id(),
+            journals,
+            lake.rounds().id(),
+            journals,
+            lake.watermarksId(),
+            horizon(),
+            lake.ddlHistoryId(),
+            horizon())
+        .forEach(
+            (id, time) ->
+                lake.find(id).ifPresent(table -> expireOwn(table, time, sweep ? batch : null)));
+    purgeForgotten(batch);
+    if (sweep) {
+      sweepDocuments(batch);
+    }
+  }
+
+  private static void expireOwn(Table table, Instant time, @Nullable Batch sweepAt) {
+    Snapshots.expire(table, time);
+    if (sweepAt != null) {
+      long longAgo = sweepAt.committedAt().minus(DOCUMENT_GRACE).toEpochMilli();
+      Orphans.sweep(table, file -> file.createdAtMillis() < longAgo);
+    }
+  }
+
+  private static void compactHistory(Table history) {
+    List<DataFile> files =
+        ParquetFiles.plan(history, Expressions.alwaysTrue()).stream()
+            .map(FileScanTask::file)
+            .toList();
+    LogUpkeep.merge(
+        history,
+        SmallFiles.groups(files, file -> file, file -> 0),
+        history.schema(),
+        () ->
+            ParquetFiles.open(
+                ParquetFiles.writer(
+                    ParquetFiles.newFile(history.io(), history.location()), history.schema())));
+  }
+
+  /** Capture forgets a dropped table when its retention ends. Its files go here. */
+  private void purgeForgotten(Batch batch) {
+    Set<Integer> known = batch.end().tables().stream().map(MirroredTable::id).collect(toSet());
+    IntPredicate forgotten = id -> id < batch.end().nextTableId() && !known.contains(id);
+    for (TableIdentifier id : lake.catalog().listTables(lake.namespace())) {
+      Matcher name = NUMBERED.matcher(id.name());
+      if (name.matches()
+          && forgotten.test(Integer.parseInt(name.group(1)))
+          && lake.find(id).isPresent()) {
+        int table = Integer.parseInt(name.group(1));
+        lake.catalog().dropTable(id, true);
+        deleteFolder(lake.folder(id));
+        if (lake.find(lake.parkedId(table)).isEmpty()) {
+          deleteFolder(new Targets(lake).folder(table));
+        }
+      }
+    }
+  }
+
+  private void deleteFolder(String folder) {
+    if (lake.io() instanceof SupportsPrefixOperations store) {
+      store.deletePrefix(folder + "/");
+    }
+  }
+
+  private void sweepDocuments(Batch batch) {
+    SourceCommit reached = batch.end().lastCommit();
+    if (reached == null) {
+      return;
+    }
+    Instant longAgo = reached.time().minus(DOCUMENT_GRACE);
+    Set<String> awaited = new HashSet<>();
+    batch.end().tables().stream()
+        .flatMap(table -> table.resets().stream())
+        .map(Reset::copy)
+        .filter(Objects::nonNull)
+        .forEach(copy -> awaited.add(copy.id()));
+    for (Documents<?> documents :
+        List.of(
+            StagedCopy.in(lake),
+            CopyProgress.in(lake),
+            new Documents<>(lake, Documents.NOTES, Object.class))) {
+      documents
+          .written()
+          .forEach(
+              (key, time) -> {
+                if (time.isBefore(longAgo) && !awaited.contains(key)) {
+                  documents.delete(key);
+                }
+              });
+    }
+  }
+
+  private Instant horizon() {
+    return Instant.now().minus(lifetimes.queryAge());
+  }
+
+  /** An earlier answer only keeps more, so it serves for a while. */
+  private Round oldest() {
+    if (oldestReadAt.plus(lifetimes.interval().dividedBy(2)).isBefore(Instant.now())) {
+      oldestReadAt = Instant.now();
+      lake.rounds()
+          .numberAt(horizon())
+          .ifPresent(number -> lake.rounds().get(number).ifPresent(round -> oldest = round));
+    }
+    return oldest;
+  }
+
+  private static Set<Long> named(Round round, int id) {
+    Set<Long> snapshots = new HashSet<>();
+    Optional.ofNullable(round.byId().get(id)).ifPresent(table -> snapshots.add(table.snapshotId()));
+    Optional.ofNullable(round.finished())
+        .map(finished -> finished.snapshots().get(id))
+        .ifPresent(snapshots::add);
+    return snapshots;
+  }
+
+  private static long appliedBatch(Round round, int id) {
+    AppliedTable applied = round.byId().get(id);
+    return applied == null ? 0 : applied.mark().batch();
+  }
+}
