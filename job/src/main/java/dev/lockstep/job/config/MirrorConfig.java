@@ -1,6 +1,9 @@
 package dev.lockstep.job.config;
 
+import dev.lockstep.sink.commit.Publisher;
+import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
+import dev.lockstep.sink.upkeep.Lifetimes;
 import java.time.Duration;
 import org.jspecify.annotations.Nullable;
 
@@ -33,6 +36,14 @@ public record MirrorConfig(
     DdlConfig ddl) {
   /** PostgreSQL's 63 bytes for a name, less the prefix of the slot's. */
   public static final int MAX_NAME_LENGTH = 54;
+
+  public Lifetimes lifetimes() {
+    return Lifetimes.of(retention, queryAge, eraseWithin);
+  }
+
+  public Publisher publisher(Lake opened) {
+    return new Publisher(opened, visibilityDelay, maxHold);
+  }
 
   /** The name of the mirror's replication slot and of its publication. */
   public String slotName() {

@@ -1,0 +1,120 @@
+package dev.lockstep.job;
+
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.job.note.Note;
+import dev.lockstep.job.note.Notes;
+import dev.lockstep.job.source.Slot;
+import dev.lockstep.job.sql.Queries;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.Threads;
+import dev.lockstep.sink.lake.Watermarks;
+import dev.lockstep.sink.round.Standing;
+import dev.lockstep.sink.state.Batch;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Optional;
+import java.util.Set;
+
+/** Brings the lake up to the present: through the job that is running, or else by running one. */
+public final class CatchUp {
+  /** How often to make sure that the job that is waited for is still there. */
+  private static final Duration PATIENCE = Duration.ofSeconds(5);
+
+  private CatchUp() {}
+
+  /**
+   * Returns a batch that holds all that was committed before the call, with its copies installed.
+   */
+  public static Batch now(PortableConfig config) {
+    MirrorConfig mirror = config.resolve();
+    try (Lake lake = Lake.open(mirror.lake())) {
+      return awaitRunningJob(mirror, lake)
+          .orElseGet(
+              () -> {
+                try (EmbeddedJob job = EmbeddedJob.start(config, Goal.CAPTURE)) {
+                  job.await();
+                }
+                return lake.batches().latest().orElseThrow();
+              });
+    }
+  }
+
+  /** Returns when these tables have been copied again and installed, or have failed to be. */
+  public static void resync(PortableConfig config, Set<Integer> tableIds) {
+    MirrorConfig mirror = config.resolve();
+    try (Lake lake = Lake.open(mirror.lake());
+        Connection source = mirror.source().connect()) {
+      new Notes(mirror, lake).post(source, new Note.Resync(tableIds));
+    } catch (SQLException e) {
+      throw Queries.failure("cannot ask for a resync", e);
+    }
+    now(config);
+  }
+
+  /** A source that is down has no job reading it. */
+  static boolean isRunning(MirrorConfig mirror) {
+    try (Connection source = mirror.source().connect()) {
+      return Slot.isBeingRead(source, mirror.slotName());
+    } catch (SQLException e) {
+      return false;
+    } catch (LockstepException e) {
+      if (e.kind() != LockstepException.Kind.EXTERNAL) {
+        throw e;
+      }
+      return false;
+    }
+  }
+
+  private static Optional<Batch> awaitRunningJob(MirrorConfig mirror, Lake lake) {
+    try (Connection source = mirror.source().connect()) {
+      if (Slot.read(source, mirror.slotName()).filter(slot -> slot.holder() != 0).isEmpty()) {
+        return Optional.empty();
+      }
+      long marker = new Notes(mirror, lake).mark(source);
+      Watermarks watermarks = new Watermarks(lake);
+      Instant checkedAt = Instant.now();
+      long complete = Long.MAX_VALUE;
+      while (true) {
+        Standing now = Standing.read(lake, watermarks).orElse(null);
+        if (now != null && now.batch().end().position() >= marker && isSettled(now)) {
+          complete = Math.min(complete, now.batch().number());
+        }
+        if (now != null && now.published().batch() >= complete) {
+          Batch published = lake.batches().get(now.published().batch()).orElse(null);
+          if (published != null) {
+            return Optional.of(published);
+          }
+        } else if (checkedAt.plus(PATIENCE).isBefore(Instant.now())) {
+          if (!Slot.isBeingRead(source, mirror.slotName())) {
+            return Optional.empty();
+          }
+          checkedAt = Instant.now();
+        }
+        Threads.sleep(mirror.lake().pollInterval());
+      }
+    } catch (SQLException e) {
+      throw Queries.failure("cannot wait for the job", e);
+    }
+  }
+
+  /**
+   * Whether all that is still to do has failed. A failure from before a new copy does not count.
+   */
+  private static boolean isSettled(Standing now) {
+    return now.urgent().stream()
+            .allMatch(
+                table ->
+                    now.round().failures().containsKey(table.id())
+                        && now.round().batch() >= table.epoch())
+        && now.batch().end().tables().stream()
+            .noneMatch(
+                table ->
+                    table.isFollowed()
+                        && table.awaited() != null
+                        && table.awaited().failure() == null);
+  }
+}

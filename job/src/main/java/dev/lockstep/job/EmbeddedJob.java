@@ -1,0 +1,164 @@
+package dev.lockstep.job;
+
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.sink.lake.Threads;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import org.apache.flink.api.common.JobID;
+import org.apache.flink.api.common.JobSubmissionResult;
+import org.apache.flink.configuration.CheckpointingOptions;
+import org.apache.flink.configuration.Configuration;
+import org.apache.flink.configuration.HeartbeatManagerOptions;
+import org.apache.flink.configuration.MemorySize;
+import org.apache.flink.configuration.PipelineOptions;
+import org.apache.flink.configuration.RestOptions;
+import org.apache.flink.configuration.RestartStrategyOptions;
+import org.apache.flink.configuration.RpcOptions;
+import org.apache.flink.configuration.TaskManagerOptions;
+import org.apache.flink.configuration.WebOptions;
+import org.apache.flink.core.execution.SavepointFormatType;
+import org.apache.flink.runtime.jobgraph.JobGraph;
+import org.apache.flink.runtime.jobmaster.JobResult;
+import org.apache.flink.runtime.minicluster.MiniCluster;
+import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.SerializedThrowable;
+
+/** The job on a Flink cluster inside this process, which listens on loopback only. */
+public final class EmbeddedJob implements AutoCloseable {
+  private static final String LOOPBACK = "127.0.0.1";
+  private static final int SYNC_ATTEMPTS = 3;
+
+  private final MiniCluster cluster;
+  private final JobID id;
+  private final CompletableFuture<JobResult> result;
+  private volatile boolean closed;
+
+  private EmbeddedJob(MiniCluster cluster, JobID id) {
+    this.cluster = cluster;
+    this.id = id;
+    this.result = cluster.requestJobResult(id);
+  }
+
+  public static EmbeddedJob start(PortableConfig config, Goal goal) {
+    return start(config, goal, Map.of());
+  }
+
+  /**
+   * @param flinkSettings laid over the defaults
+   */
+  public static EmbeddedJob start(
+      PortableConfig config, Goal goal, Map<String, String> flinkSettings) {
+    MirrorConfig mirror = config.resolve();
+    if (CatchUp.isRunning(mirror)) {
+      throw LockstepException.refused(
+          "another job is mirroring " + mirror.name(),
+          "stop that one first: `lockstep status` shows what it has done");
+    }
+    Configuration settings = defaults(goal);
+    flinkSettings.forEach(settings::setString);
+    MiniCluster cluster =
+        new MiniCluster(
+            new MiniClusterConfiguration.Builder()
+                .setConfiguration(settings)
+                .setCommonBindAddress(LOOPBACK)
+                .setNumSlotsPerTaskManager(Math.max(mirror.parallelism(), mirror.copy().tables()))
+                .build());
+    try {
+      CompletableFuture<JobGraph> graph =
+          CompletableFuture.supplyAsync(
+              () -> graph(config, goal, settings),
+              task -> Threads.daemon("lockstep-graph", task).start());
+      cluster.start();
+      JobSubmissionResult submitted = cluster.submitJob(graph.join()).join();
+      return new EmbeddedJob(cluster, submitted.getJobID());
+    } catch (Exception e) {
+      cluster.closeAsync().exceptionally(ignored -> null).join();
+      throw LockstepException.in(e)
+          .orElseGet(
+              () ->
+                  LockstepException.external(
+                      "cannot start Flink: " + e, "check the ports and the temporary folder", e));
+    }
+  }
+
+  /** Returns when the goal is reached or the job is closed, and throws if it fails for good. */
+  public void await() {
+    Optional<SerializedThrowable> failure;
+    try {
+      failure = Threads.join(result).getSerializedThrowable();
+    } catch (RuntimeException e) {
+      if (closed) {
+        return;
+      }
+      throw e;
+    }
+    if (failure.isPresent() && !closed) {
+      Throwable cause = failure.get().deserializeError(getClass().getClassLoader());
+      throw LockstepException.in(cause)
+          .orElseGet(
+              () -> LockstepException.external("the job failed: " + cause, "see its log", cause));
+    }
+  }
+
+  /** Takes a savepoint in this folder, and returns its path. */
+  public String savepoint(Path folder) {
+    return Threads.join(
+        cluster.triggerSavepoint(
+            id, folder.toUri().toString(), false, SavepointFormatType.CANONICAL));
+  }
+
+  /** Nothing needs saving first: the next job goes on from the lake. */
+  @Override
+  public synchronized void close() {
+    if (!closed) {
+      closed = true;
+      if (!result.isDone()) {
+        cluster
+            .cancelJob(id)
+            .thenCompose(acknowledged -> result)
+            .exceptionally(ended -> null)
+            .join();
+      }
+      cluster.closeAsync().join();
+    }
+  }
+
+  private static JobGraph graph(PortableConfig config, Goal goal, Configuration settings) {
+    StreamExecutionEnvironment env = new StreamExecutionEnvironment(settings);
+    Topology.build(env, config, goal);
+    return env.getStreamGraph().getJobGraph();
+  }
+
+  private static Configuration defaults(Goal goal) {
+    Configuration settings =
+        Topology.settings()
+            .set(PipelineOptions.NAME, "lockstep")
+            .set(RestOptions.BIND_ADDRESS, LOOPBACK)
+            .set(RestOptions.ADDRESS, LOOPBACK)
+            .set(RestOptions.BIND_PORT, "0")
+            .set(WebOptions.SUBMIT_ENABLE, false)
+            .set(TaskManagerOptions.NETWORK_MEMORY_MIN, MemorySize.ofMebiBytes(32))
+            .set(TaskManagerOptions.NETWORK_MEMORY_MAX, MemorySize.ofMebiBytes(32))
+            // Within one process a late heartbeat means a pause, never a death.
+            .set(HeartbeatManagerOptions.HEARTBEAT_TIMEOUT, Duration.ofDays(1))
+            .set(RpcOptions.ASK_TIMEOUT_DURATION, Duration.ofMinutes(5));
+    return goal == Goal.RUN
+        ? settings
+            .set(CheckpointingOptions.CHECKPOINTING_INTERVAL, Duration.ofMinutes(1))
+            .set(CheckpointingOptions.TOLERABLE_FAILURE_NUMBER, Integer.MAX_VALUE - 1)
+            .set(RestartStrategyOptions.RESTART_STRATEGY, "exponential-delay")
+            .set(
+                RestartStrategyOptions.RESTART_STRATEGY_EXPONENTIAL_DELAY_MAX_BACKOFF,
+                Duration.ofSeconds(30))
+        : settings
+            .set(RestartStrategyOptions.RESTART_STRATEGY, "fixed-delay")
+            .set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_ATTEMPTS, SYNC_ATTEMPTS)
+            .set(RestartStrategyOptions.RESTART_STRATEGY_FIXED_DELAY_DELAY, Duration.ofSeconds(1));
+  }
+}

@@ -1,0 +1,25 @@
+package dev.lockstep.job.capture;
+
+import dev.lockstep.sink.changelog.Chunk;
+import dev.lockstep.sink.changelog.WrittenChanges;
+import dev.lockstep.sink.commit.DdlEntry;
+import dev.lockstep.sink.state.Boundary;
+
+/** What flows through the capture pipeline. */
+public sealed interface CaptureEvent {
+  /** Bound for one writer. */
+  sealed interface ForWriter extends CaptureEvent {
+    int lane();
+  }
+
+  record Rows(int lane, Chunk chunk) implements ForWriter {}
+
+  /** Every writer gets one after its last rows of a batch. */
+  record Flush(int lane, long batch) implements ForWriter {}
+
+  record Ddl(DdlEntry entry) implements CaptureEvent {}
+
+  record Written(WrittenChanges changes) implements CaptureEvent {}
+
+  record End(Boundary boundary) implements CaptureEvent {}
+}

@@ -1,0 +1,81 @@
+package dev.lockstep.job.capture;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.nio.BufferUnderflowException;
+import java.nio.ByteBuffer;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
+import java.util.List;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the fields of one pgoutput message. Reading past its end throws. */
+final class Wire {
+  /** PostgreSQL counts time from the year 2000. */
+  private static final Instant EPOCH = Instant.parse("2000-01-01T00:00:00Z");
+
+  private final ByteBuffer in;
+
+  Wire(byte[] message) {
+    this.in = ByteBuffer.wrap(message);
+  }
+
+  int position() {
+    return in.position();
+  }
+
+  byte int8() {
+    return in.get();
+  }
+
+  int int16() {
+    return Short.toUnsignedInt(in.getShort());
+  }
+
+  int int32() {
+    return in.getInt();
+  }
+
+  long int64() {
+    return in.getLong();
+  }
+
+  /** An OID or a transaction id. */
+  long oid() {
+    return Integer.toUnsignedLong(in.getInt());
+  }
+
+  Instant time() {
+    return EPOCH.plus(in.getLong(), ChronoUnit.MICROS);
+  }
+
+  String text() {
+    int start = in.position();
+    int length = 0;
+    while (in.get() != 0) {
+      length++;
+    }
+    return new String(in.array(), start, length, UTF_8);
+  }
+
+  byte[] counted() {
+    int length = in.getInt();
+    if (length < 0 || length > in.remaining()) {
+      throw new BufferUnderflowException();
+    }
+    byte[] bytes = new byte[length];
+    in.get(bytes);
+    return bytes;
+  }
+
+  /** The text of each column of an inserted row. */
+  List<@Nullable String> tuple() {
+    int8();
+    List<@Nullable String> values = new ArrayList<>();
+    for (int left = int16(); left > 0; left--) {
+      values.add(int8() == 't' ? new String(counted(), UTF_8) : null);
+    }
+    return values;
+  }
+}

@@ -1,0 +1,131 @@
+package dev.lockstep.job.copy;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import dev.lockstep.ddl.SourceCatalog;
+import dev.lockstep.ddl.SourceObjects;
+import dev.lockstep.ddl.TableDescription;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.note.Note;
+import dev.lockstep.job.note.Notes;
+import dev.lockstep.job.sql.Histories;
+import dev.lockstep.job.table.Descriptions;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.state.Boundary;
+import dev.lockstep.sink.state.MirroredTable;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import java.util.TreeSet;
+
+/**
+ * Compares the source's catalog with the lake's tables, and reports the difference to capture. This
+ * is how existing tables enter a mirror, and how it learns of changes that fire no trigger.
+ */
+public final class Survey {
+  /** Bounds the locks that one note holds. */
+  private static final int TABLES_PER_NOTE = 500;
+
+  /** What came of a survey. */
+  public enum Result {
+    AGREES,
+    REPORTED,
+    /** A table was busy, and is left for the next survey. */
+    INCOMPLETE
+  }
+
+  private final MirrorConfig config;
+  private final Lake lake;
+  private final Notes notes;
+
+  public Survey(MirrorConfig config, Lake lake) {
+    this.config = config;
+    this.lake = lake;
+    this.notes = new Notes(config, lake);
+  }
+
+  /** The order of the reads matters: each must be no older than the one that it is judged by. */
+  public Result run(Connection source) throws SQLException {
+    SourceObjects objects = new SourceObjects(source, config.name());
+    Set<Long> published = objects.published();
+    Boundary known = lake.batches().latest().orElseThrow().end();
+    if (known.position() == 0 || !Histories.includes(known.history(), source)) {
+      return Result.INCOMPLETE;
+    }
+    List<TableDescription> catalog = new SourceCatalog(source).describeAll();
+    Map<Long, TableDescription> byOid =
+        catalog.stream().collect(toMap(TableDescription::oid, table -> table));
+    Result result = compare(source, known, catalog, byOid);
+
+    List<MirroredTable> followed =
+        known.tables().stream().filter(MirroredTable::isFollowed).toList();
+    Set<Long> wanted = followed.stream().flatMap(table -> table.leaves().stream()).collect(toSet());
+    for (long leaf : published) {
+      if (byOid.containsKey(leaf) && !wanted.contains(leaf)) {
+        objects.unpublish(leaf);
+      }
+    }
+    Set<Long> streaming = objects.published();
+    for (MirroredTable table : followed) {
+      if (table.isComplete()
+          && table.leaves().stream()
+              .anyMatch(leaf -> byOid.containsKey(leaf) && !streaming.contains(leaf))) {
+        notes.post(source, new Note.Recopy(table.id(), "it was taken off the publication"));
+        result = result == Result.AGREES ? Result.REPORTED : result;
+      }
+    }
+    return result;
+  }
+
+  private Result compare(
+      Connection source,
+      Boundary known,
+      List<TableDescription> catalog,
+      Map<Long, TableDescription> byOid)
+      throws SQLException {
+    Map<Long, List<TableDescription>> families =
+        catalog.stream().collect(groupingBy(TableDescription::root));
+    Set<Long> suspects = new TreeSet<>();
+    catalog.stream()
+        .filter(table -> !table.isPartition() && Descriptions.isSelected(config, table))
+        .forEach(table -> suspects.add(table.oid()));
+    List<MirroredTable> present =
+        known.tables().stream().filter(table -> table.droppedAt() == null).toList();
+    present.forEach(table -> suspects.remove(table.source().oid()));
+    for (MirroredTable table : present) {
+      long oid = table.source().oid();
+      if (table.isFollowed() && !Descriptions.agree(table, families.getOrDefault(oid, List.of()))) {
+        suspects.add(oid);
+        suspects.addAll(table.leaves());
+      } else if (!byOid.containsKey(oid)) {
+        suspects.add(oid);
+      }
+    }
+    if (suspects.isEmpty()) {
+      return Result.AGREES;
+    }
+    Set<Long> missing = suspects.stream().filter(oid -> !byOid.containsKey(oid)).collect(toSet());
+    List<TableDescription> roots =
+        suspects.stream()
+            .map(byOid::get)
+            .filter(Objects::nonNull)
+            .map(table -> requireNonNull(byOid.get(table.root())))
+            .distinct()
+            .toList();
+    Observer observer = new Observer(source, notes, known.history());
+    boolean complete = true;
+    for (int from = 0; from == 0 || from < roots.size(); from += TABLES_PER_NOTE) {
+      complete &=
+          observer.report(
+              roots.subList(from, Math.min(roots.size(), from + TABLES_PER_NOTE)),
+              from == 0 ? missing : Set.of());
+    }
+    return complete ? Result.REPORTED : Result.INCOMPLETE;
+  }
+}

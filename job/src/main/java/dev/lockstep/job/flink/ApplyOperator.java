@@ -1,0 +1,60 @@
+package dev.lockstep.job.flink;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.ddl.TableDescription;
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.job.note.Note;
+import dev.lockstep.job.note.Notes;
+import dev.lockstep.job.work.Backoff;
+import dev.lockstep.job.work.Work;
+import dev.lockstep.sink.round.ApplyJob;
+import dev.lockstep.sink.round.Outcome;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Applies tables and, when it has nothing to apply, tidies their targets. */
+public final class ApplyOperator extends TidyingOperator<Work> {
+  private static final long serialVersionUID = 1L;
+  private static final Logger LOG = LoggerFactory.getLogger(ApplyOperator.class);
+
+  private transient Backoff<Integer> recopies;
+
+  public ApplyOperator(PortableConfig config) {
+    super(config);
+  }
+
+  @Override
+  @Initializer
+  public void open() throws Exception {
+    super.open();
+    recopies = new Backoff<>(Duration.ofSeconds(10));
+  }
+
+  @Override
+  void process(Work work) {
+    if (work instanceof Work.Apply apply) {
+      first(() -> emit(new Work.Applied(apply(apply.job()))));
+    } else if (work instanceof Work.TidyTarget tidy) {
+      tidy(tidy, upkeep -> upkeep.target(tidy.table(), tidy.sweep()));
+    }
+  }
+
+  private Outcome apply(ApplyJob job) {
+    TableDescription source = job.table().source();
+    Outcome outcome = job.run(lake(), config().selection().layout(source.schema(), source.name()));
+    if (outcome.needsCopy() && recopies.tryAttempt(outcome.table())) {
+      try (Connection connection = config().source().connect()) {
+        new Notes(config(), lake())
+            .post(connection, new Note.Recopy(outcome.table(), requireNonNull(outcome.failure())));
+      } catch (SQLException | LockstepException e) {
+        LOG.warn("cannot ask for a copy of {} yet: {}", source.qualifiedName(), e.getMessage());
+      }
+    }
+    return outcome;
+  }
+}

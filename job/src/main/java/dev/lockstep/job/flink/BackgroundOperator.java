@@ -1,0 +1,110 @@
+package dev.lockstep.job.flink;
+
+import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.sink.lake.Threads;
+import java.time.Duration;
+import java.util.concurrent.BlockingDeque;
+import java.util.concurrent.CancellationException;
+import java.util.concurrent.LinkedBlockingDeque;
+import java.util.concurrent.RejectedExecutionException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.flink.api.common.operators.MailboxExecutor;
+import org.apache.flink.streaming.api.operators.BoundedOneInput;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * An operator whose work runs off the mailbox thread, one task at a time, and delays no checkpoint.
+ */
+abstract class BackgroundOperator<I, O> extends LakeOperator<I, O> implements BoundedOneInput {
+  private static final long serialVersionUID = 1L;
+  private static final Duration STOP_PATIENCE = Duration.ofSeconds(10);
+
+  private transient MailboxExecutor mailbox;
+  private transient BlockingDeque<Runnable> tasks;
+  private transient @Nullable Thread thread;
+  private transient AtomicInteger unfinished;
+
+  BackgroundOperator(PortableConfig config) {
+    super(config);
+  }
+
+  @Override
+  @Initializer
+  public void open() throws Exception {
+    super.open();
+    mailbox =
+        getContainingTask()
+            .getMailboxExecutorFactory()
+            .createExecutor(getOperatorConfig().getChainIndex());
+    tasks = new LinkedBlockingDeque<>();
+    unfinished = new AtomicInteger();
+    thread = Threads.daemon("lockstep-" + getClass().getSimpleName(), this::work);
+    thread.start();
+  }
+
+  /** Queues a task behind all others. A task may do that too. */
+  final void later(Runnable task) {
+    unfinished.incrementAndGet();
+    tasks.addLast(task);
+  }
+
+  /** Queues a task ahead of all others. */
+  final void first(Runnable task) {
+    unfinished.incrementAndGet();
+    tasks.addFirst(task);
+  }
+
+  final int waitingTasks() {
+    return tasks.size();
+  }
+
+  final void emit(O element) {
+    mailbox.execute(() -> output.collect(new StreamRecord<>(element)), "emit");
+  }
+
+  /** Frees what the tasks used. It runs on their thread, last. */
+  void release() {}
+
+  @Override
+  public void endInput() throws InterruptedException {
+    while (unfinished.get() > 0) {
+      mailbox.yield();
+    }
+  }
+
+  @Override
+  public void close() throws Exception {
+    if (thread != null) {
+      Threads.stop(thread, STOP_PATIENCE);
+    }
+    super.close();
+  }
+
+  private void work() {
+    try {
+      while (true) {
+        tasks.takeFirst().run();
+        mailbox.execute(unfinished::decrementAndGet, "task done");
+      }
+    } catch (InterruptedException | CancellationException | RejectedExecutionException closed) {
+      Thread.currentThread().interrupt();
+    } catch (Throwable e) {
+      fail(e);
+    } finally {
+      release();
+    }
+  }
+
+  private void fail(Throwable cause) {
+    try {
+      mailbox.execute(
+          () -> {
+            throw Failures.forFlink(config(), cause);
+          },
+          "task failed");
+    } catch (RejectedExecutionException closed) {
+      Thread.currentThread().interrupt();
+    }
+  }
+}

@@ -1,0 +1,44 @@
+package dev.lockstep.job.flink;
+
+import dev.lockstep.job.capture.CaptureEvent;
+import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.sink.changelog.ChangelogWriter;
+import dev.lockstep.sink.changelog.WrittenChanges;
+import dev.lockstep.sink.fault.Failpoint;
+import java.util.List;
+import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
+import org.jspecify.annotations.Nullable;
+
+/** Parses chunks into changelog files. While it is busy, the stream waits. */
+public final class WriteOperator extends LakeOperator<CaptureEvent, CaptureEvent> {
+  private static final long serialVersionUID = 1L;
+
+  private transient @Nullable ChangelogWriter writer;
+
+  public WriteOperator(PortableConfig config) {
+    super(config);
+  }
+
+  @Override
+  void process(CaptureEvent event) {
+    if (event instanceof CaptureEvent.Rows rows) {
+      writer = writer == null ? new ChangelogWriter(lake()) : writer;
+      writer.write(rows.chunk());
+    } else if (event instanceof CaptureEvent.Flush flush) {
+      WrittenChanges written =
+          writer == null
+              ? new WrittenChanges(flush.batch(), List.of(), List.of())
+              : writer.finish(flush.batch());
+      Failpoint.CHANGES_WRITTEN.reach();
+      output.collect(new StreamRecord<>(new CaptureEvent.Written(written)));
+    }
+  }
+
+  /** A bounded job stops in mid-batch, and the next one reads those changes again. */
+  @Override
+  public void finish() {
+    if (writer != null) {
+      writer.abandon();
+    }
+  }
+}

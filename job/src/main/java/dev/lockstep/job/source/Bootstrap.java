@@ -1,0 +1,213 @@
+package dev.lockstep.job.source;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.ddl.Installation;
+import dev.lockstep.ddl.SourceCatalog;
+import dev.lockstep.ddl.SourceObjects;
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.config.OnLostSlot;
+import dev.lockstep.job.sql.Histories;
+import dev.lockstep.job.sql.Queries;
+import dev.lockstep.job.sql.Session;
+import dev.lockstep.job.table.CatalogFollower;
+import dev.lockstep.job.table.Registry;
+import dev.lockstep.sink.commit.BatchCommitter;
+import dev.lockstep.sink.fault.Failpoint;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.Threads;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.Boundary;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.state.SourceHistory;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Brings source and lake to where streaming can begin, or refuses.
+ *
+ * <p>A slot that the lake does not know might be another lake's. So before a slot is created, the
+ * lake records a batch without a position, which says that the slot will be ours.
+ */
+final class Bootstrap {
+  private static final Logger LOG = LoggerFactory.getLogger(Bootstrap.class);
+  private static final Duration PATIENCE = Duration.ofSeconds(2);
+
+  private static final String OPEN_TRANSACTIONS =
+      """
+      SELECT format('process %s (user %s, application "%s", since %s)', pid, usename, application_name, date_trunc('second', xact_start))
+      FROM pg_stat_activity WHERE pid = ANY (pg_blocking_pids(?))
+      UNION ALL
+      SELECT format('prepared transaction %L', gid) FROM pg_prepared_xacts""";
+
+  /**
+   * Where a stream begins.
+   *
+   * @param confirmed the slot's position
+   * @param reported whether triggers have been reporting DDL
+   */
+  record Start(Boundary boundary, long confirmed, boolean reported) {}
+
+  private final MirrorConfig config;
+  private final Lake lake;
+  private final Connection source;
+  private final SourceObjects objects;
+
+  Bootstrap(MirrorConfig config, Lake lake, Connection source) {
+    this.config = config;
+    this.lake = lake;
+    this.source = source;
+    this.objects = new SourceObjects(source, config.name());
+  }
+
+  /**
+   * @param knownLoss why the slot cannot be used, if the last stream found that out
+   */
+  Start run(@Nullable String knownLoss) throws SQLException {
+    Boundary last = lake.batches().latest().map(Batch::end).orElse(null);
+    Slot slot = Slot.read(source, config.slotName()).orElse(null);
+    SourceHistory here = Histories.of(source, last == null ? 1 : last.history().number());
+    Installation found = objects.inspect();
+    if (slot != null && (last == null || slot.database() != here.database())) {
+      throw LockstepException.refused(
+          "the slot "
+              + config.slotName()
+              + " exists, and belongs to another "
+              + (slot.database() == here.database() ? "lake" : "database"),
+          "give this mirror another name, or remove the old one with `lockstep drop --yes`");
+    }
+    if (last == null) {
+      last = commit(new Boundary(0, 0, here, 0, null, 1, List.of(), 0));
+    } else if (last.position() == 0) {
+      last = here.equals(last.history()) ? last : startOver(last, here);
+    } else {
+      String loss = knownLoss != null ? knownLoss : loss(last, here, slot, found);
+      if (loss == null) {
+        return new Start(
+            last, requireNonNull(slot).confirmed(), install().triggers() && found.triggers());
+      }
+      refuseUnlessResync(loss);
+      last = startOver(last, here);
+    }
+    if (slot != null) {
+      Queries.text(source, "SELECT pg_drop_replication_slot(?)::text", config.slotName());
+    }
+    // The slot reads the publication as it was at each position, so that has to be the older.
+    boolean reported = install().triggers();
+    Failpoint.PUBLICATION_CREATED.reach();
+    long position = createSlot(here.serverMajorVersion());
+    Failpoint.SLOT_CREATED.reach();
+    Boundary start =
+        commit(
+            new Registry(last, Bootstrap::noMarks)
+                .end(last.history(), position, null, last.ignoredMessages()));
+    return new Start(start, position, reported);
+  }
+
+  private @Nullable String loss(
+      Boundary last, SourceHistory here, @Nullable Slot slot, Installation found)
+      throws SQLException {
+    String name = "the slot " + config.slotName();
+    if (!here.equals(last.history())) {
+      return "the source is not the database that the lake mirrors: it was upgraded, restored or replaced";
+    } else if (slot == null) {
+      return name + " is gone";
+    } else if (slot.lost()) {
+      return name + " was invalidated by the server, which has removed WAL that the lake lacks";
+    } else if (slot.confirmed() > last.position()) {
+      // A job that is running confirms what it has just committed.
+      return slot.holder() != 0
+          ? null
+          : name
+              + " is at "
+              + Boundary.lsn(slot.confirmed())
+              + ", past the lake at "
+              + Boundary.lsn(last.position());
+    } else if (Queries.number(source, "SELECT pg_current_wal_insert_lsn() - '0/0'")
+        < last.position()) {
+      return "the source's WAL ends before the lake's position: it was restored to an earlier point";
+    }
+    return found.publication() ? null : "the publication " + config.slotName() + " is gone";
+  }
+
+  private void refuseUnlessResync(String loss) {
+    if (config.onLostSlot() == OnLostSlot.STOP) {
+      throw LockstepException.refused(
+          "cannot go on with " + config.name() + ": " + loss,
+          "check source.url; then set on-lost-slot: resync, which copies every table again into the same lake tables");
+    }
+    LOG.warn("{}; copying every table again", loss);
+  }
+
+  private Boundary startOver(Boundary last, SourceHistory here) throws SQLException {
+    Registry registry = new Registry(last, Bootstrap::noMarks);
+    new CatalogFollower(config, registry, here.serverMajorVersion())
+        .rebind(new SourceCatalog(source).describeAll(), Instant.now());
+    return commit(
+        registry.end(
+            Histories.of(source, last.history().number() + 1), 0, null, last.ignoredMessages()));
+  }
+
+  private Installation install() throws SQLException {
+    Installation installed = objects.install(config.ddl().triggerOptions());
+    if (!installed.triggers()) {
+      LOG.warn(
+          "this role cannot create event triggers: schema changes are found by polling the catalog, and may cost a copy");
+    }
+    return installed;
+  }
+
+  /** Creating a slot waits for every transaction that has written, anywhere on the server. */
+  private long createSlot(int serverVersion) throws SQLException {
+    int process = source.unwrap(PGConnection.class).getBackendPID();
+    Thread reporter = Threads.daemon("lockstep-slot", () -> reportWaits(process));
+    reporter.start();
+    try {
+      return Queries.number(
+          source,
+          "SELECT lsn - '0/0' FROM pg_create_logical_replication_slot(?, 'pgoutput'"
+              + (serverVersion >= 17 ? ", failover => true)" : ")"),
+          config.slotName());
+    } finally {
+      reporter.interrupt();
+    }
+  }
+
+  private void reportWaits(int process) {
+    try (Session session = new Session(config.source())) {
+      Set<String> named = new HashSet<>();
+      while (true) {
+        Thread.sleep(PATIENCE.toMillis());
+        Queries.list(session.get(), row -> row.getString(1), OPEN_TRANSACTIONS, process).stream()
+            .filter(named::add)
+            .forEach(
+                blocker ->
+                    LOG.warn(
+                        "the slot cannot be created until the open transaction of {} ends",
+                        blocker));
+      }
+    } catch (InterruptedException | SQLException | LockstepException e) {
+      LOG.debug("no longer watching the creation of the slot", e);
+    }
+  }
+
+  private Boundary commit(Boundary boundary) {
+    try (BatchCommitter committer = new BatchCommitter(lake, config.publisher(lake))) {
+      return committer.commit(boundary, List.of(), List.of()).end();
+    }
+  }
+
+  private static void noMarks(MirroredTable table, byte kind, long leaf, long sequence) {
+    throw new IllegalStateException("no rows are discarded outside a transaction");
+  }
+}

@@ -1,0 +1,29 @@
+package dev.lockstep.job.source;
+
+import dev.lockstep.job.config.MirrorConfig;
+import java.util.ServiceLoader;
+import org.jspecify.annotations.Nullable;
+
+/** The messages of a mirror's slot, from its confirmed position on. */
+public interface ChangeStream extends AutoCloseable {
+  /** Another way to read the slot, found by {@link ServiceLoader}. */
+  interface Provider {
+    String name();
+
+    ChangeStream open(MirrorConfig config);
+  }
+
+  /**
+   * The next message of pgoutput's protocol 1, or null if none is waiting. Never blocks for long.
+   */
+  byte @Nullable [] poll();
+
+  /** A position up to which {@link #poll} has returned every transaction, or 0. */
+  long caughtUpTo();
+
+  /** Lets the source discard its WAL up to here, and no further. Any thread may call this. */
+  void confirm(long lsn);
+
+  @Override
+  void close();
+}

@@ -1,0 +1,198 @@
+package dev.lockstep.job.source;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.ddl.SourceCatalog;
+import dev.lockstep.ddl.TableDescription;
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.job.capture.Capture;
+import dev.lockstep.job.capture.CaptureEvent;
+import dev.lockstep.job.capture.LostSlotException;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.flink.Producer;
+import dev.lockstep.job.note.Notes;
+import dev.lockstep.job.sql.Queries;
+import dev.lockstep.job.sql.Session;
+import dev.lockstep.job.table.Descriptions;
+import dev.lockstep.json.Json;
+import dev.lockstep.sink.fault.Failpoint;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.Threads;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.Boundary;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.upkeep.Leases;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.LongSupplier;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
+
+/** Reads the slot from the lake's last batch on, and decides where batches end. */
+public final class SlotReader implements Producer<CaptureEvent> {
+  /** With nothing to mirror, the position is still recorded after this much WAL, to free it. */
+  private static final long IDLE_BYTES = 16 << 20;
+
+  private static final Duration BUSY_NAP = Duration.ofMillis(2);
+  private static final Duration IDLE_NAP = Duration.ofMillis(20);
+  private static final int NAPS_UNTIL_IDLE = 50;
+
+  private final MirrorConfig config;
+  private final int lanes;
+  private final String stopToken;
+  private final @Nullable Boundary restored;
+  private volatile @Nullable Boundary committed;
+  private volatile @Nullable Capture capture;
+  private volatile boolean behind;
+
+  /**
+   * @param state what {@link #state} returned at the checkpoint from which the job starts
+   */
+  public SlotReader(MirrorConfig config, int lanes, String stopToken, String state) {
+    this.config = config;
+    this.lanes = lanes;
+    this.stopToken = stopToken;
+    this.restored = state.isEmpty() ? null : Json.read(state, Boundary.class);
+    this.committed = restored;
+  }
+
+  /** The last boundary that was read back from the lake, with the table versions at it. */
+  @Override
+  public String state() {
+    Boundary boundary = committed;
+    return boundary == null ? "" : Json.write(boundary);
+  }
+
+  @Override
+  public Map<String, LongSupplier> gauges() {
+    return Map.of(
+        "rows_read", () -> Optional.ofNullable(capture).map(Capture::rows).orElse(0L),
+        "ignored_messages",
+            () -> Optional.ofNullable(capture).map(Capture::ignoredMessages).orElse(0L),
+        "capture_lag_seconds",
+            () ->
+                Optional.ofNullable(behind ? capture : null)
+                    .map(Capture::commitTime)
+                    .map(time -> Math.max(0, Duration.between(time, Instant.now()).toSeconds()))
+                    .orElse(0L));
+  }
+
+  @Override
+  public void run(Consumer<CaptureEvent> out) throws SQLException {
+    try (Lake lake = Lake.open(config.lake())) {
+      refuseStateAheadOf(lake);
+      String loss = null;
+      while (true) {
+        try (Session session = new Session(config.source())) {
+          Bootstrap.Start start = new Bootstrap(config, lake, session.get()).run(loss);
+          session.close();
+          read(lake, session, start, out);
+          return;
+        } catch (LostSlotException e) {
+          loss = e.getMessage();
+        }
+      }
+    }
+  }
+
+  private void refuseStateAheadOf(Lake lake) {
+    long latest = lake.batches().latest().map(Batch::number).orElse(-1L);
+    if (restored != null && restored.batch() > latest) {
+      throw LockstepException.refused(
+          "the job's state is at batch "
+              + restored.batch()
+              + ", and "
+              + (latest < 0 ? "the lake is empty" : "the lake at batch " + latest),
+          "check the lake in the config; to go on from the lake as it is, start without the savepoint");
+    }
+  }
+
+  private void read(Lake lake, Session session, Bootstrap.Start start, Consumer<CaptureEvent> out)
+      throws SQLException {
+    Notes notes = new Notes(config, lake);
+    Predicate<MirroredTable> isAsDescribed =
+        table -> start.reported() || isAsDescribed(session, table);
+    Capture reading =
+        new Capture(
+            new Capture.Setting(config, notes, start.confirmed(), lanes, stopToken, isAsDescribed),
+            start.boundary(),
+            out);
+    try (ChangeStream stream = SlotStream.open(config);
+        Confirmer confirmer =
+            new Confirmer(lake, notes, stream, boundary -> committed = boundary)) {
+      // Only now is the slot ours alone. Whoever had it may have gone on until a moment ago.
+      long confirmed = Slot.read(session.get(), config.slotName()).map(Slot::confirmed).orElse(0L);
+      session.close();
+      if (confirmed != start.confirmed() || confirmed > start.boundary().position()) {
+        throw LockstepException.external(
+            "the slot moved while this job was starting", "run only one job for each mirror", null);
+      }
+      committed = start.boundary();
+      capture = reading;
+      pump(lake, stream, reading, confirmer);
+      confirmer.awaitIdle();
+    }
+  }
+
+  private void pump(Lake lake, ChangeStream stream, Capture reading, Confirmer confirmer) {
+    long interval = config.captureInterval().toNanos();
+    long pruneInterval = config.lifetimes().interval().toNanos();
+    long endedAt = System.nanoTime();
+    long prunedAt = endedAt - pruneInterval;
+    int naps = 0;
+    while (!reading.isStopped()) {
+      byte[] message = stream.poll();
+      if (message != null) {
+        reading.accept(message);
+        naps = 0;
+      } else {
+        reading.caughtUp(stream.caughtUpTo());
+        Threads.sleep(naps++ < NAPS_UNTIL_IDLE ? BUSY_NAP : IDLE_NAP);
+      }
+      if (behind != (naps < NAPS_UNTIL_IDLE)) {
+        behind = naps < NAPS_UNTIL_IDLE;
+      }
+      if (reading.isStopped() || !reading.isAtBoundary() || !confirmer.isIdle()) {
+        continue;
+      }
+      long now = System.nanoTime();
+      // Batches that are waited for come at once, but must leave time for other work than commits.
+      long least =
+          reading.isAwaited() ? Math.min(interval, 2 * confirmer.lastCommitNanos()) : interval;
+      if (now - endedAt >= least
+          && (reading.hasNews() || reading.unrecordedBytes() >= IDLE_BYTES)) {
+        confirmer.expect(reading.endBatch());
+        Failpoint.BATCH_ENDED.reach();
+        endedAt = now;
+      } else if (now - prunedAt >= pruneInterval) {
+        prune(lake, reading);
+        prunedAt = now;
+      }
+    }
+  }
+
+  private void prune(Lake lake, Capture reading) {
+    Instant expired = Instant.now().minus(config.lifetimes().retention());
+    reading.prune(
+        lake.latestRound(),
+        table ->
+            requireNonNull(table.droppedAt()).isBefore(expired)
+                && table.epoch() < new Leases(lake).firstKept());
+  }
+
+  /** The catalog is ahead of the stream, so this may doubt in vain, but it misses nothing. */
+  private static boolean isAsDescribed(Session session, MirroredTable table) {
+    try {
+      List<TableDescription> family =
+          new SourceCatalog(session.get()).describeFamily(table.source().oid());
+      return !family.isEmpty() && Descriptions.agreeOnRows(table, family.get(0));
+    } catch (SQLException e) {
+      throw Queries.failure("cannot read the source's catalog", e);
+    }
+  }
+}

@@ -1,0 +1,301 @@
+package dev.lockstep.job.table;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toCollection;
+import static java.util.stream.Collectors.toMap;
+import static java.util.stream.Collectors.toSet;
+
+import dev.lockstep.ddl.CatalogChange;
+import dev.lockstep.ddl.ColumnDescription;
+import dev.lockstep.ddl.TableDescription;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.config.OnDestructive;
+import dev.lockstep.sink.state.ColumnChoice;
+import dev.lockstep.sink.state.CopyRequest;
+import dev.lockstep.sink.state.LakeName;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.state.Shape;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeSet;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Follows the source's catalog, and the config, in the registry. On any doubt it asks for a copy.
+ */
+public final class CatalogFollower {
+  private static final Logger LOG = LoggerFactory.getLogger(CatalogFollower.class);
+
+  private final MirrorConfig config;
+  private final Registry registry;
+  private final int serverVersion;
+  private final Naming naming;
+  private final Set<Integer> unnamed = new TreeSet<>();
+
+  public CatalogFollower(MirrorConfig config, Registry registry, int serverVersion) {
+    this.config = config;
+    this.registry = registry;
+    this.serverVersion = serverVersion;
+    this.naming = new Naming(config);
+  }
+
+  /**
+   * @param observed whether this was seen in the catalog afterwards, and not reported by a trigger
+   */
+  public void follow(CatalogChange change, boolean observed, Instant time) {
+    // A table's own drop explains that of its partitions, so it goes first.
+    for (long oid : change.dropped()) {
+      MirroredTable table = registry.owner(oid);
+      if (table != null && table.source().oid() == oid) {
+        pauseFor(table, "it was dropped");
+        drop(table.id(), time);
+      }
+    }
+    for (long oid : change.dropped()) {
+      MirroredTable table = followed(oid);
+      if (table != null
+          && !((!observed || !isResyncing(table)) && pauseFor(table, "a partition was dropped"))) {
+        registry.removeLeaf(table.id(), oid);
+      }
+    }
+    change.described().forEach(relation -> leaveOldPlace(relation, time));
+    change.described().stream()
+        .filter(relation -> !relation.isPartition())
+        .forEach(table -> describe(table, observed, time));
+    change.described().stream().filter(TableDescription::isPartition).forEach(this::attach);
+    change.rewritten().forEach(oid -> doubt(oid, "it was rewritten"));
+    change.doubted().forEach(oid -> doubt(oid, "a schema change could not be described"));
+    if (change.doubtsAll()) {
+      registry
+          .all()
+          .forEach(table -> doubt(table.source().oid(), "a schema change could not be described"));
+    }
+    name();
+  }
+
+  public void truncate(MirroredTable table, Set<Long> leaves) {
+    if (!pauseFor(table, "it was truncated")) {
+      registry.discard(table.id(), leaves);
+    }
+  }
+
+  /** Applies today's config to the tables that are known. A survey finds those that it adds. */
+  public void reconfigure(Instant time) {
+    for (MirroredTable table : registry.all()) {
+      if (table.isFollowed()) {
+        describe(table.source(), false, time);
+      } else if (table.pause() != null && !Descriptions.isSelected(config, table.source())) {
+        registry.putEpoch(table.pausedFor(null).dropped(time));
+      }
+    }
+    registry.all().stream()
+        .filter(table -> table.isFollowed() && !naming.fits(table))
+        .forEach(table -> unnamed.add(table.id()));
+    name();
+  }
+
+  public void resync(Set<Integer> ids) {
+    for (int id : ids) {
+      MirroredTable table = registry.find(id).filter(found -> !found.isGone()).orElse(null);
+      if (table != null && table.droppedAt() == null) {
+        registry.put(table.pausedFor(null));
+        registry.copyWhole(id, Registry.RESYNC);
+      } else if (table != null) {
+        // Its successor had to take a number while the pause held on to the name.
+        registry.putEpoch(table.pausedFor(null));
+        registry.all().stream()
+            .filter(
+                other -> other.isFollowed() && naming.plain(other.source()).equals(table.name()))
+            .forEach(heir -> unnamed.add(heir.id()));
+      }
+    }
+    name();
+  }
+
+  /** Finds each table by its name in a source whose OIDs and positions are not those we knew. */
+  public void rebind(List<TableDescription> catalog, Instant time) {
+    Map<Long, List<TableDescription>> families =
+        catalog.stream().collect(groupingBy(TableDescription::root));
+    Map<List<String>, TableDescription> roots =
+        catalog.stream()
+            .filter(table -> !table.isPartition())
+            .collect(toMap(table -> List.of(table.schema(), table.name()), table -> table));
+    for (MirroredTable table : registry.all()) {
+      TableDescription now = roots.get(List.of(table.source().schema(), table.source().name()));
+      if (table.droppedAt() != null) {
+        continue;
+      } else if (now == null
+          || now.partitioned() != table.source().partitioned()
+          || !Descriptions.isSelected(config, now)) {
+        pauseFor(table, "it is not in the restored source");
+        drop(table.id(), time);
+        continue;
+      }
+      evolve(table, now, ColumnChoices.rebind(table, now));
+      registry.put(
+          registry
+              .get(table.id())
+              .withLeaves(Descriptions.leaves(requireNonNull(families.get(now.oid())))));
+      registry.copyWhole(table.id(), "the slot was lost");
+    }
+  }
+
+  /** Handles a partition that was detached, and a table that became one. */
+  private void leaveOldPlace(TableDescription relation, Instant time) {
+    MirroredTable table = followed(relation.oid());
+    if (table != null && table.source().oid() == relation.oid() && relation.isPartition()) {
+      drop(table.id(), time);
+    } else if (table != null
+        && table.source().oid() != relation.oid()
+        && (table.source().oid() != relation.root() || !relation.logged())) {
+      registry.removeLeaf(table.id(), relation.oid());
+    }
+  }
+
+  private void describe(TableDescription now, boolean observed, Instant time) {
+    MirroredTable table = registry.owner(now.oid());
+    boolean selected = Descriptions.isSelected(config, now);
+    if (table == null || table.source().oid() != now.oid()) {
+      if (selected) {
+        create(now);
+      }
+    } else if (table.isFollowed() && !selected) {
+      drop(table.id(), time);
+    } else if (table.isFollowed()) {
+      alter(table, now, observed);
+    }
+  }
+
+  private void create(TableDescription now) {
+    ColumnChoice choice = ColumnChoices.choose(config.selection(), now, null);
+    // Its copy will bring every value, so the shape needs no initial ones.
+    TableDescription source = Descriptions.stored(now, choice);
+    int id = registry.newId();
+    registry.put(
+        new MirroredTable(
+            id,
+            naming.plain(now),
+            source,
+            choice,
+            Evolution.of(Shape.NONE, null, source, serverVersion).shape(),
+            Descriptions.leaves(List.of(now)),
+            List.of(),
+            0,
+            null,
+            null,
+            null));
+    registry.copyWhole(id, Registry.FIRST_COPY);
+    unnamed.add(id);
+  }
+
+  private void alter(MirroredTable table, TableDescription now, boolean observed) {
+    Set<Integer> numbers = now.columns().stream().map(ColumnDescription::number).collect(toSet());
+    boolean losesColumn =
+        table.columns().stream().anyMatch(column -> !numbers.contains(column.number()));
+    if (losesColumn
+        && !(observed && isResyncing(table))
+        && pauseFor(table, "a column was dropped")) {
+      return;
+    }
+    ColumnChoice choice = ColumnChoices.choose(config.selection(), now, table);
+    boolean needsCopy = evolve(table, now, choice);
+    if (!choice.leftOut().keySet().containsAll(table.choice().leftOut().keySet())) {
+      registry.copyWhole(table.id(), "a column joined the selection");
+    } else if (needsCopy) {
+      registry.copyWhole(table.id(), "a column's values changed with its type");
+    } else if (observed && Descriptions.suggestsRewrite(table.source(), now)) {
+      registry.copyWhole(table.id(), "it may have been rewritten");
+    }
+    if (!now.schema().equals(table.source().schema())
+        || !now.name().equals(table.source().name())) {
+      unnamed.add(table.id());
+    }
+  }
+
+  /** Returns whether the table needs a copy. */
+  private boolean evolve(MirroredTable table, TableDescription now, ColumnChoice choice) {
+    Evolution evolution =
+        Evolution.of(
+            table.shape(), table.source(), Descriptions.chosen(now, choice), serverVersion);
+    MirroredTable changed =
+        table.describedAs(
+            table.name(), Descriptions.stored(now, choice), choice, evolution.shape());
+    if (!evolution.shape().equals(table.shape())) {
+      registry.putEpoch(changed);
+    } else if (!changed.equals(table)) {
+      registry.put(changed);
+    }
+    return evolution.needsCopy();
+  }
+
+  private void attach(TableDescription partition) {
+    MirroredTable table = followed(partition.root());
+    if (table != null
+        && Descriptions.holdsRows(partition)
+        && !table.leaves().contains(partition.oid())) {
+      registry.addLeaf(table.id(), partition.oid());
+    }
+  }
+
+  private void doubt(long oid, String reason) {
+    MirroredTable table = followed(oid);
+    if (table != null) {
+      registry.doubt(table.id(), oid, reason);
+    }
+  }
+
+  private void drop(int id, Instant time) {
+    registry.putEpoch(registry.get(id).dropped(time));
+  }
+
+  /** Returns whether the table is paused now. One that has no rows in the lake has none to lose. */
+  private boolean pauseFor(MirroredTable table, String cause) {
+    CopyRequest awaited = table.awaited();
+    if (table.pause() == null
+        && config.ddl().onDestructive() == OnDestructive.PAUSE
+        && (awaited == null || !awaited.reason().equals(Registry.FIRST_COPY))) {
+      String reason =
+          cause + " in the source; run `lockstep resync " + table.name() + "` to follow";
+      LOG.warn("{} is paused: {}", table.source().qualifiedName(), reason);
+      registry.put(table.pausedFor(reason));
+      registry.copyWhole(table.id(), cause);
+    }
+    return registry.get(table.id()).pause() != null;
+  }
+
+  /** A resync first has to see the very change that it was asked to accept. */
+  private static boolean isResyncing(MirroredTable table) {
+    return table.awaited() != null && table.awaited().reason().equals(Registry.RESYNC);
+  }
+
+  private @Nullable MirroredTable followed(long oid) {
+    MirroredTable table = registry.owner(oid);
+    return table != null && table.isFollowed() ? table : null;
+  }
+
+  /** Names are given last, when all that one change frees are free. */
+  private void name() {
+    if (unnamed.isEmpty()) {
+      return;
+    }
+    List<MirroredTable> named =
+        registry.all().stream()
+            .filter(table -> !table.isGone() && !unnamed.contains(table.id()))
+            .collect(toCollection(ArrayList::new));
+    for (int id : unnamed) {
+      MirroredTable table = registry.get(id);
+      LakeName name = naming.choose(table.source(), named);
+      if (!name.equals(table.name())) {
+        registry.putEpoch(table.describedAs(name, table.source(), table.choice(), table.shape()));
+      }
+      named.add(registry.get(id));
+    }
+    unnamed.clear();
+  }
+}

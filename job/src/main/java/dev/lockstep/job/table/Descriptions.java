@@ -1,0 +1,90 @@
+package dev.lockstep.job.table;
+
+import static java.util.stream.Collectors.toSet;
+
+import dev.lockstep.ddl.ColumnDescription;
+import dev.lockstep.ddl.TableDescription;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.config.Selection;
+import dev.lockstep.sink.state.ColumnChoice;
+import dev.lockstep.sink.state.MirroredTable;
+import java.util.List;
+import java.util.Set;
+
+/** Compares the source's catalog with what a mirror has stored of it. */
+public final class Descriptions {
+  private Descriptions() {}
+
+  /** Whether the config wants this table, which is no partition, in the lake. */
+  public static boolean isSelected(MirrorConfig config, TableDescription table) {
+    Selection selection = config.selection();
+    return (table.logged() || table.partitioned())
+        && (config.source().manageIdentity() || !table.key().isEmpty())
+        && (table.extensionMember()
+            ? selection.includesExtensionTable(table.schema(), table.name())
+            : selection.includes(table.schema(), table.name()));
+  }
+
+  /** Whether a table is as this family, its root first, describes it. */
+  public static boolean agree(MirroredTable table, List<TableDescription> family) {
+    return !family.isEmpty()
+        && stored(family.get(0), table.choice()).equals(table.source())
+        && leaves(family).equals(table.leaves());
+  }
+
+  /** Whether rows mean under this description what they do under the stored one. */
+  public static boolean agreeOnRows(MirroredTable table, TableDescription root) {
+    TableDescription now = stored(root, table.choice());
+    TableDescription then = table.source();
+    return now.oid() == then.oid()
+        && now.columns().equals(then.columns())
+        && now.key().equals(then.key())
+        && !suggestsRewrite(then, now);
+  }
+
+  /**
+   * TRUNCATE and VACUUM FULL give a table new storage, and most DDL touches its columns. Only a
+   * rewrite of values must do both. A partitioned table has no storage to tell by.
+   */
+  static boolean suggestsRewrite(TableDescription then, TableDescription now) {
+    return then.columnStamp() != now.columnStamp()
+        && (now.partitioned() || then.filenode() != now.filenode());
+  }
+
+  static boolean holdsRows(TableDescription relation) {
+    return relation.logged() && !relation.partitioned();
+  }
+
+  static Set<Long> leaves(List<TableDescription> family) {
+    return family.stream()
+        .filter(Descriptions::holdsRows)
+        .map(TableDescription::oid)
+        .collect(toSet());
+  }
+
+  static TableDescription chosen(TableDescription table, ColumnChoice choice) {
+    return table.withColumns(
+        table.columns().stream()
+            .filter(column -> !choice.leftOut().containsKey(column.number()))
+            .toList());
+  }
+
+  /** A missing value matters only when its column is added, and any rewrite erases it. */
+  static TableDescription stored(TableDescription table, ColumnChoice choice) {
+    return table.withColumns(
+        chosen(table, choice).columns().stream()
+            .map(
+                column ->
+                    new ColumnDescription(
+                        column.number(),
+                        column.name(),
+                        column.typeOid(),
+                        column.declaredType(),
+                        column.type(),
+                        column.notNull(),
+                        column.generation(),
+                        column.defaultExpression(),
+                        null))
+            .toList());
+  }
+}

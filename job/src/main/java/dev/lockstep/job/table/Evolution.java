@@ -1,0 +1,160 @@
+package dev.lockstep.job.table;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toSet;
+
+import dev.lockstep.ddl.ColumnDescription;
+import dev.lockstep.ddl.TableDescription;
+import dev.lockstep.sink.state.Column;
+import dev.lockstep.sink.state.LakeNames;
+import dev.lockstep.sink.state.Shape;
+import dev.lockstep.sink.value.ValueType;
+import dev.lockstep.sink.value.ValueTypes;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The shape that a table has after a change of its description.
+ *
+ * @param needsCopy whether its stored rows cannot be brought to that shape within the lake
+ */
+record Evolution(Shape shape, boolean needsCopy) {
+  /**
+   * @param before the description from which {@code shape} was made, if any
+   * @param after without the columns that are left out
+   */
+  static Evolution of(
+      Shape shape, @Nullable TableDescription before, TableDescription after, int serverVersion) {
+    return new Step(shape, before).to(after, serverVersion);
+  }
+
+  private static final class Step {
+    private final Shape shape;
+    private final int next;
+    private final Map<Integer, ColumnDescription> described = new HashMap<>();
+    private final Map<Integer, Column> current = new HashMap<>();
+    private int nextId;
+    private boolean needsCopy;
+
+    Step(Shape shape, @Nullable TableDescription before) {
+      this.shape = shape;
+      this.next = shape.current() + 1;
+      this.nextId = shape.nextId();
+      shape.columnsAt(shape.current()).forEach(column -> current.put(column.number(), column));
+      if (before != null) {
+        before.columns().forEach(column -> described.put(column.number(), column));
+      }
+    }
+
+    Evolution to(TableDescription table, int serverVersion) {
+      List<ColumnDescription> streamed =
+          table.columns().stream().filter(column -> column.streams(serverVersion)).toList();
+      Map<Integer, String> names = names(streamed);
+      Map<Integer, Column> wanted = new LinkedHashMap<>();
+      streamed.forEach(
+          column ->
+              wanted.put(
+                  column.number(), follow(column, requireNonNull(names.get(column.number())))));
+
+      List<Column> columns = new ArrayList<>();
+      for (Column column : shape.columns()) {
+        Column successor = wanted.get(column.number());
+        boolean lasts = successor != null && successor.since() == column.since();
+        columns.add(
+            lasts
+                ? requireNonNull(successor)
+                : column.until() == 0 ? column.endedAt(next) : column);
+      }
+      wanted.values().stream().filter(column -> column.since() == next).forEach(columns::add);
+
+      // Without all of its key, a table can still be mirrored as one that has none.
+      List<Integer> key = wanted.keySet().containsAll(table.key()) ? table.key() : List.of();
+      List<Shape.Version> versions = new ArrayList<>(shape.versions());
+      boolean hasLeaf = table.partitioned() || wanted.isEmpty();
+      if (versions.isEmpty()
+          || columns.stream().anyMatch(column -> column.since() == next || column.until() == next)
+          || !key.equals(shape.version(shape.current()).key())) {
+        versions.add(new Shape.Version(key, exactId(wanted.values()), hasLeaf));
+      }
+      return new Evolution(
+          new Shape(List.copyOf(columns), List.copyOf(versions), nextId), needsCopy);
+    }
+
+    /** Columns that were not renamed keep their lake names; the others choose among the rest. */
+    private Map<Integer, String> names(List<ColumnDescription> columns) {
+      Map<Integer, String> names = new HashMap<>();
+      Set<String> taken = new HashSet<>(LakeNames.RESERVED_COLUMNS);
+      for (ColumnDescription column : columns) {
+        Column old = current.get(column.number());
+        if (old != null && old.sourceName().equals(column.name())) {
+          names.put(column.number(), old.name());
+          taken.add(old.name());
+        }
+      }
+      for (ColumnDescription column : columns) {
+        taken.add(
+            names.computeIfAbsent(
+                column.number(), number -> LakeNames.choose(column.name(), taken::contains)));
+      }
+      return names;
+    }
+
+    private Column follow(ColumnDescription column, String name) {
+      Column old = current.get(column.number());
+      ColumnDescription was = described.get(column.number());
+      ValueType type = ValueTypes.of(column.type());
+      if (old == null || was == null) {
+        // A column that existed without streaming has values that the lake never saw.
+        needsCopy |= was != null;
+        return begin(column, name, type, null, column.missingValue());
+      }
+      ValueTypes.Follow follow = ValueTypes.follow(was.type(), column.type());
+      needsCopy |= follow == ValueTypes.Follow.COPY;
+      if (type.equals(old.type()) && follow != ValueTypes.Follow.CONVERTED) {
+        return old.named(column.name(), name);
+      }
+      needsCopy |= follow == ValueTypes.Follow.SAME;
+      return begin(column, name, type, follow == ValueTypes.Follow.PROMOTED ? old : null, null);
+    }
+
+    private Column begin(
+        ColumnDescription column,
+        String name,
+        ValueType type,
+        @Nullable Column promoted,
+        @Nullable String initial) {
+      int id = nextId;
+      nextId += 2 + type.nestedIds();
+      return new Column(
+          column.number(),
+          column.name(),
+          name,
+          type,
+          next,
+          0,
+          id,
+          promoted == null ? id : promoted.targetId(),
+          initial);
+    }
+
+    /** Readers fail on a struct of which an old file has no field, so that gets a new id. */
+    private int exactId(Collection<Column> columns) {
+      List<Column> inexact =
+          columns.stream().filter(column -> column.type().canBeInexact()).toList();
+      if (inexact.isEmpty()) {
+        return 0;
+      }
+      Set<Integer> before = current.values().stream().map(Column::targetId).collect(toSet());
+      return inexact.stream().anyMatch(column -> before.contains(column.targetId()))
+          ? shape.version(shape.current()).exactId()
+          : nextId++;
+    }
+  }
+}

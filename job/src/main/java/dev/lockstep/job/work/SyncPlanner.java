@@ -1,0 +1,145 @@
+package dev.lockstep.job.work;
+
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.copy.Survey;
+import dev.lockstep.job.flink.Producer;
+import dev.lockstep.job.note.Notes;
+import dev.lockstep.job.sql.Session;
+import dev.lockstep.sink.commit.Publisher;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.Threads;
+import dev.lockstep.sink.round.Standing;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.MirroredTable;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
+import java.util.function.Consumer;
+import java.util.function.Predicate;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/** Plans the work of a bounded job, and ends its capture when that is done. */
+public final class SyncPlanner implements Producer<Work> {
+  private static final Logger LOG = LoggerFactory.getLogger(SyncPlanner.class);
+
+  /** What fails twice is left for the next run. */
+  private static final Duration NO_RETRY = Duration.ofMinutes(5);
+
+  /** An apply may find that a table needs a copy, which then needs an apply. */
+  private static final int PASSES = 3;
+
+  private final MirrorConfig config;
+  private final boolean applies;
+  private final String stopToken;
+
+  public SyncPlanner(MirrorConfig config, boolean applies, String stopToken) {
+    this.config = config;
+    this.applies = applies;
+    this.stopToken = stopToken;
+  }
+
+  @Override
+  public void run(Consumer<Work> out) throws SQLException {
+    try (Lake lake = Lake.open(config.lake());
+        Session session = new Session(config.source())) {
+      new Sync(lake, session, out).run();
+    }
+  }
+
+  private final class Sync {
+    private final Lake lake;
+    private final Session session;
+    private final Notes notes;
+    private final Publisher publisher;
+    private final CopyQueue copies;
+    private final Rounds rounds;
+    private final UpkeepTimer upkeep;
+
+    Sync(Lake lake, Session session, Consumer<Work> out) {
+      this.lake = lake;
+      this.session = session;
+      notes = new Notes(config, lake);
+      publisher = config.publisher(lake);
+      copies = new CopyQueue(config.copy().tables(), NO_RETRY, out);
+      rounds = new Rounds(lake, publisher, NO_RETRY, out);
+      upkeep = new UpkeepTimer(config.lifetimes(), lake, out);
+    }
+
+    void run() throws SQLException {
+      catchUp();
+      survey();
+      Standing now = settle();
+      for (int pass = 1;
+          pass < PASSES && (!now.withGaps().isEmpty() || !now.round().failures().isEmpty());
+          pass++) {
+        for (MirroredTable table : now.withGaps()) {
+          notes.post(session.get(), SourceWatch.recopy(now.batch(), table));
+        }
+        catchUp();
+        now = settle();
+      }
+      notes.stop(session.get(), stopToken);
+      if (applies) {
+        upkeep.serve(now.batch());
+      }
+      Threads.sleepUntil(now.published().visibleAt());
+    }
+
+    /** Waits for a batch of this very run, as a lost slot's positions mean nothing. */
+    private void catchUp() throws SQLException {
+      long before = lake.batches().latest().map(Batch::number).orElse(-1L);
+      long marker = notes.mark(session.get());
+      until(now -> now.batch().number() > before && now.batch().end().position() >= marker);
+    }
+
+    private void survey() throws SQLException {
+      Survey.Result result = Survey.Result.INCOMPLETE;
+      for (int attempt = 1; result == Survey.Result.INCOMPLETE; attempt++) {
+        if (attempt == 2) {
+          LOG.info("waiting for a schema change that is under way in the source");
+        }
+        Threads.sleep(Duration.ofMillis(Math.min(2000, 100L * (attempt - 1))));
+        result = new Survey(config, lake).run(session.get());
+        if (result != Survey.Result.AGREES) {
+          catchUp();
+        }
+      }
+    }
+
+    private Standing settle() {
+      long complete =
+          until(
+                  now -> {
+                    boolean copying = copies.serve(now.batch().end());
+                    return !rounds.serveUrgent(now) && !copying;
+                  })
+              .batch()
+              .number();
+      until(now -> isCalm(now) && now.published().batch() >= complete);
+      if (applies) {
+        until(
+            now ->
+                isCalm(now)
+                    && rounds.startRegular(now, config.eraseWithin() != null, Duration.ZERO));
+      }
+      return until(now -> !rounds.isRunning(now));
+    }
+
+    /** The source goes on meanwhile, and its DDL may hold up the batch that is waited for. */
+    private boolean isCalm(Standing now) {
+      copies.serve(now.batch().end());
+      return !rounds.serveUrgent(now);
+    }
+
+    private Standing until(Predicate<Standing> condition) {
+      while (true) {
+        Optional<Standing> now = Standing.read(lake, publisher.watermarks()).filter(condition);
+        if (now.isPresent()) {
+          return now.get();
+        }
+        Threads.sleep(config.lake().pollInterval());
+      }
+    }
+  }
+}

@@ -1,0 +1,100 @@
+package dev.lockstep.job;
+
+import static java.util.stream.Collectors.joining;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.ddl.ColumnDescription;
+import dev.lockstep.ddl.TableDescription;
+import dev.lockstep.job.sql.Queries;
+import dev.lockstep.sink.lake.TargetSchema;
+import dev.lockstep.sink.row.Cells;
+import dev.lockstep.sink.row.TargetCursor;
+import dev.lockstep.sink.row.Values;
+import dev.lockstep.sink.state.Column;
+import dev.lockstep.sink.state.ColumnChoice;
+import dev.lockstep.sink.state.Shape;
+import dev.lockstep.sink.targets.TargetFiles;
+import dev.lockstep.sink.value.ValueParser;
+import dev.lockstep.sink.value.ValueTypes;
+import java.nio.ByteBuffer;
+import java.sql.Connection;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.HexFormat;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.apache.iceberg.StructLike;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.util.ByteBuffers;
+import org.jspecify.annotations.Nullable;
+
+/** The rows of a table in the source or in the lake, in one form that can be compared. */
+final class Contents {
+  private Contents() {}
+
+  /** Goes by the source's catalog of today, not by what the mirror believes. */
+  static List<String> ofSource(Connection source, TableDescription table, ColumnChoice choice)
+      throws SQLException {
+    int version = source.getMetaData().getDatabaseMajorVersion();
+    List<ColumnDescription> columns =
+        table.columns().stream()
+            .filter(
+                column -> column.streams(version) && !choice.leftOut().containsKey(column.number()))
+            .toList();
+    List<String> rows = new ArrayList<>();
+    String names =
+        columns.stream().map(column -> Queries.identifier(column.name())).collect(joining(", "));
+    try (Statement statement = source.createStatement();
+        ResultSet result =
+            statement.executeQuery(
+                "SELECT "
+                    + names
+                    + " FROM "
+                    + (table.partitioned() ? "" : "ONLY ")
+                    + Queries.name(table))) {
+      while (result.next()) {
+        Cells cells = new Cells(columns.size());
+        for (int i = 0; i < columns.size(); i++) {
+          cells.parse(
+              i, ValueParser.of(ValueTypes.of(columns.get(i).type())), result.getString(i + 1));
+        }
+        rows.add(line(cells, columns.size()));
+      }
+    }
+    return rows.stream().sorted().toList();
+  }
+
+  static List<String> ofTarget(Table target, Shape shape) {
+    assertThat(target.schema().asStruct())
+        .isEqualTo(TargetSchema.of(shape, shape.current()).asStruct());
+    List<Column> columns = shape.columnsAt(shape.current());
+    TargetCursor cursor = new TargetCursor(columns, shape.version(shape.current()));
+    List<String> rows = new ArrayList<>();
+    new TargetFiles(target)
+        .all()
+        .forEach(file -> file.read(cursor, row -> rows.add(line(row, columns.size()))));
+    return rows.stream().sorted().toList();
+  }
+
+  private static String line(Values row, int columns) {
+    return IntStream.range(0, columns)
+        .mapToObj(i -> text(row.value(i)) + (row.exact(i) == null ? "" : " for " + row.exact(i)))
+        .collect(joining("|"));
+  }
+
+  private static String text(@Nullable Object value) {
+    if (value instanceof StructLike struct) {
+      return IntStream.range(0, struct.size())
+          .mapToObj(i -> text(struct.get(i, Object.class)))
+          .collect(joining(",", "(", ")"));
+    } else if (value instanceof List<?> list) {
+      return list.stream().map(Contents::text).collect(joining(",", "[", "]"));
+    } else if (value instanceof ByteBuffer bytes) {
+      return HexFormat.of().formatHex(ByteBuffers.toByteArray(bytes));
+    }
+    String text = value == null ? "NULL" : value.toString();
+    return text.length() > 200 ? text.length() + " characters with hash " + text.hashCode() : text;
+  }
+}
