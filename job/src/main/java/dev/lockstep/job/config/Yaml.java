@@ -10,6 +10,7 @@ import java.nio.charset.CharacterCodingException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.snakeyaml.engine.v2.api.LoadSettings;
@@ -62,7 +63,7 @@ final class Yaml {
           .map(root -> convert(root, line(root), 0))
           .orElse(new Value.Absent(1));
     } catch (MarkedYamlEngineException e) {
-      throw malformed(e);
+      throw malformed(e, bytes);
     } catch (YamlEngineException e) {
       throw LockstepException.usage(
           file
@@ -105,11 +106,20 @@ final class Yaml {
     return new Value.Mapping(line, entries);
   }
 
-  private LockstepException malformed(MarkedYamlEngineException e) {
+  private LockstepException malformed(MarkedYamlEngineException e, byte[] bytes) {
     int line = e.getProblemMark().map(Mark::getLine).orElse(0) + 1;
     String problem = String.valueOf(e.getProblem());
     if (problem.contains("TAB")) {
       return error(line, "YAML does not allow a tab here", "indent with spaces");
+    }
+    // What was pasted from a web page often trips the parser only on a later line.
+    List<String> written = new String(bytes, UTF_8).lines().limit(line).toList();
+    for (int i = 0; i < written.size(); i++) {
+      if (written.get(i).replaceFirst("#.*", "").contains("\u00a0")) {
+        return error(i + 1, "this line has a no-break space", "type a plain space there");
+      } else if (written.get(i).startsWith("```")) {
+        return error(i + 1, "``` is Markdown, not YAML", "delete that line");
+      }
     }
     if (problem.contains("another document")) {
       return error(line, "a second YAML document starts here", "keep one mirror to a file");

@@ -221,6 +221,14 @@ class ConfigFileTest {
   }
 
   @Test
+  void whatComesWithAPasteFromAWebPageIsNamed() {
+    assertThatThrownBy(() -> ConfigFile.parse("name:\u00a0 shop\nsource:\n  url: x", folder))
+        .hasMessageContaining("line 1: this line has a no-break space");
+    assertThatThrownBy(() -> ConfigFile.parse("```yaml\nname: shop\n```", folder))
+        .hasMessageContaining("line 1: ``` is Markdown");
+  }
+
+  @Test
   void aVariableIsReadWhereTheConfigIsResolved() throws Exception {
     String yaml = "name: shop\nsource:\n  url: postgresql://app:${PW}@db/shop\n";
     PortableConfig config = ConfigFile.parse(yaml, folder, Map.of("PW", "hunter2"));
