@@ -3,6 +3,7 @@ package dev.lockstep.job.config;
 import dev.lockstep.sink.lake.TableLayout;
 import dev.lockstep.sink.state.ColumnRule;
 import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -104,6 +105,18 @@ public final class Selection {
             tableRules.stream().map(TableRule::name))
         .flatMap(names -> names)
         .toList();
+  }
+
+  /** The columns that each rule names, all of which ought to exist. */
+  public Map<TableName, List<String>> namedColumns() {
+    Map<TableName, List<String>> named = new LinkedHashMap<>();
+    for (TableRule rule : tableRules) {
+      named.put(
+          rule.name(),
+          Stream.concat(rule.columns().keep().stream(), rule.columns().leaveOut().stream())
+              .toList());
+    }
+    return named;
   }
 
   private Stream<TableRule> rules(String schema, String table) {

@@ -1,0 +1,92 @@
+package dev.lockstep.job.check;
+
+import dev.lockstep.ddl.Installation;
+import dev.lockstep.ddl.SourceCatalog;
+import dev.lockstep.ddl.SourceObjects;
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.job.config.MirrorConfig;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+
+/** Looks at the source and the lake as a start of the job would find them. */
+public final class Preflight {
+  private Preflight() {}
+
+  /**
+   * @throws LockstepException if the source cannot be reached
+   */
+  public static Report run(MirrorConfig config) {
+    try (Connection connection = config.source().connect()) {
+      Server server = Server.read(connection, config.slotName());
+      List<Finding> findings = new ArrayList<>(ServerChecks.of(server, config));
+      List<String> installs = new ArrayList<>(List.of("replication slot " + config.slotName()));
+      installs.addAll(SourceObjects.summary(config.name()));
+      if (server.version() < ServerChecks.OLDEST_VERSION) {
+        return new Report(true, 0, installs, findings);
+      }
+      Installation installation = new SourceObjects(connection, config.name()).inspect();
+      SourceCatalog catalog = new SourceCatalog(connection);
+      TableChecks tables =
+          new TableChecks(config, server, catalog.describeAll(), catalog.identities());
+      tables.needingFull().forEach(table -> installs.add("REPLICA IDENTITY FULL on " + table));
+      findings.addAll(installation(installation, server));
+      findings.addAll(tables.findings());
+      findings.addAll(LakeChecks.of(config.lake()));
+      findings.addAll(effects(hasTriggers(installation)));
+      return new Report(server.slot() == null, tables.mirrored(), installs, findings);
+    } catch (SQLException e) {
+      throw LockstepException.external(
+          "cannot inspect " + config.source() + ": " + e.getMessage(), "try again", e);
+    }
+  }
+
+  private static boolean hasTriggers(Installation installation) {
+    return installation.triggers() || installation.canCreateTriggers();
+  }
+
+  private static List<Finding> installation(Installation found, Server server) {
+    String setup = "have a superuser run the SQL of `lockstep setup --print`";
+    if (found.version() > SourceObjects.VERSION) {
+      return List.of(
+          Finding.error("a newer Lockstep has set this database up", "upgrade Lockstep"));
+    } else if (!found.canInstall()) {
+      return List.of(
+          Finding.error(
+              "the role " + server.role() + " may not set the database up for this mirror", setup));
+    } else if (!hasTriggers(found)) {
+      return List.of(
+          Finding.advice(
+              "the role "
+                  + server.role()
+                  + " cannot create event triggers, so Lockstep will follow the catalog, and copy a table again on any doubt",
+              setup));
+    }
+    return List.of();
+  }
+
+  /** Each way in which the application can notice a mirror. */
+  private static List<Finding> effects(boolean triggers) {
+    Finding unlogged =
+        Finding.note(
+            "SET UNLOGGED fails on a mirrored table"
+                + (triggers ? " if the statement does not spell its name out" : ""),
+            "first run SELECT lockstep.release('the_table');");
+    List<Finding> notes = new ArrayList<>(List.of(unlogged));
+    notes.add(
+        triggers
+            ? Finding.note(
+                "a pg_dump holds Lockstep's event triggers, which only a superuser can restore",
+                "go on past those errors: a restored copy does not need them")
+            : Finding.note(
+                "when a mirrored table loses its key, UPDATE and DELETE on it fail until the job has noticed",
+                "set REPLICA IDENTITY FULL in the same migration"));
+    notes.add(
+        Finding.note(
+            "DROP DATABASE fails while the job runs, and pg_upgrade may refuse its slot",
+            "stop the job first, and see the runbook"));
+    notes.add(Finding.note("VACUUM keeps dead rows for as long as a table's copy takes", ""));
+    return notes;
+  }
+}

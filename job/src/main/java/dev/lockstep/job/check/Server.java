@@ -1,0 +1,54 @@
+package dev.lockstep.job.check;
+
+import dev.lockstep.ddl.Sql;
+import dev.lockstep.json.Json;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The facts about the server and the role that decide whether a mirror can run.
+ *
+ * @param database quoted for SQL, as is {@code role}
+ * @param slot the slot that has the mirror's name
+ * @param writers the transactions that have been open for a while and have written
+ */
+record Server(
+    int version,
+    String walLevel,
+    String encoding,
+    boolean standby,
+    String database,
+    String role,
+    boolean superuser,
+    boolean replication,
+    int maxSlots,
+    int slots,
+    int maxSenders,
+    int senders,
+    boolean walLimited,
+    String synchronousStandbys,
+    @Nullable Slot slot,
+    List<String> writers) {
+
+  /**
+   * @param here whether it belongs to the mirror's database; its name is unique on the whole server
+   * @param activePid the server process that is reading it
+   */
+  record Slot(boolean here, @Nullable String database, @Nullable Integer activePid) {}
+
+  static Server read(Connection connection, String slotName) throws SQLException {
+    try (PreparedStatement query =
+        connection.prepareStatement(Sql.load(Server.class, "server", Map.of()))) {
+      query.setString(1, slotName);
+      try (ResultSet row = query.executeQuery()) {
+        row.next();
+        return Json.read(row.getString(1), Server.class);
+      }
+    }
+  }
+}

@@ -1,0 +1,252 @@
+package dev.lockstep.job.check;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.groupingBy;
+
+import dev.lockstep.ddl.ColumnDescription;
+import dev.lockstep.ddl.Identity;
+import dev.lockstep.ddl.TableDescription;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.config.Spelling;
+import dev.lockstep.job.config.TableName;
+import dev.lockstep.sink.state.ColumnRule;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+
+/**
+ * What stands between each selected table and the lake. None of it keeps the others from starting.
+ */
+final class TableChecks {
+  private static final char FULL = 'f';
+
+  private final MirrorConfig config;
+  private final Server server;
+  private final List<TableDescription> all;
+  private final Map<Long, Identity> identities;
+
+  /** The names that each finding holds for, so that a thousand tables make one message. */
+  private final Map<Finding, List<String>> found = new LinkedHashMap<>();
+
+  private final List<String> needingFull = new ArrayList<>();
+  private int mirrored;
+
+  TableChecks(
+      MirrorConfig config,
+      Server server,
+      List<TableDescription> all,
+      Map<Long, Identity> identities) {
+    this.config = config;
+    this.server = server;
+    this.all = all;
+    this.identities = identities;
+
+    Map<Long, List<TableDescription>> leaves =
+        all.stream()
+            .filter(table -> !table.partitioned())
+            .collect(groupingBy(TableDescription::root));
+    all.stream()
+        .filter(table -> !table.isPartition() && isSelected(table))
+        .sorted(Comparator.comparing(TableDescription::qualifiedName))
+        .forEach(table -> check(table, leaves.getOrDefault(table.oid(), List.of())));
+    checkNames();
+  }
+
+  int mirrored() {
+    return mirrored;
+  }
+
+  List<String> needingFull() {
+    return needingFull;
+  }
+
+  List<Finding> findings() {
+    List<Finding> findings = new ArrayList<>();
+    found.forEach((finding, names) -> finding.about(names).forEach(findings::add));
+    Finding.note(
+            "these get REPLICA IDENTITY FULL, which takes a brief lock, and makes each UPDATE and DELETE log the whole old row",
+            "give them a primary key, or set source.replica-identity: never")
+        .about(needingFull)
+        .forEach(findings::add);
+    if (mirrored == 0) {
+      findings.add(
+          Finding.warning(
+              "there is no table to mirror yet",
+              "check source.url, source.tables and source.exclude"));
+    }
+    return findings;
+  }
+
+  private boolean isSelected(TableDescription table) {
+    return table.extensionMember()
+        ? config.selection().includesExtensionTable(table.schema(), table.name())
+        : config.selection().includes(table.schema(), table.name());
+  }
+
+  private void check(TableDescription table, List<TableDescription> leaves) {
+    leaves.stream()
+        .filter(leaf -> !leaf.logged())
+        .forEach(
+            leaf ->
+                add(
+                    Finding.advice(
+                        "unlogged and foreign tables are not mirrored",
+                        "run ALTER TABLE ... SET LOGGED, or list them in source.exclude"),
+                    leaf.qualifiedName()));
+    if (!table.partitioned() && !table.logged()) {
+      return;
+    }
+    // A table that was dropped between the two queries has no identity.
+    List<TableDescription> streamed =
+        leaves.stream()
+            .filter(leaf -> leaf.logged() && identities.containsKey(leaf.oid()))
+            .toList();
+    streamed.forEach(this::checkRights);
+    boolean hasColumns = checkColumns(table);
+    if (checkIdentity(table, streamed) && hasColumns) {
+      mirrored++;
+    }
+  }
+
+  private void checkRights(TableDescription leaf) {
+    Identity identity = identity(leaf);
+    String role = server.role();
+    if (!identity.readable()) {
+      add(
+          Finding.warning(
+              "the role " + role + " may not read these, so they cannot be copied",
+              "GRANT pg_read_all_data TO " + role + "; or grant USAGE and SELECT"),
+          leaf.qualifiedName());
+    }
+    if (identity.rowSecurity()) {
+      add(
+          Finding.warning(
+              "row security would hide rows of these, so they cannot be copied",
+              "ALTER ROLE " + role + " BYPASSRLS;"),
+          leaf.qualifiedName());
+    }
+    if (!identity.owned()) {
+      add(
+          Finding.warning(
+              "the role " + role + " does not own these, so it cannot publish them",
+              "have a superuser run the SQL of `lockstep setup --print`"),
+          leaf.qualifiedName());
+    }
+  }
+
+  /** Returns whether the table can be published. */
+  private boolean checkIdentity(TableDescription table, List<TableDescription> leaves) {
+    Set<Integer> key = Set.copyOf(table.key());
+    List<TableDescription> lacking =
+        leaves.stream()
+            .filter(
+                leaf ->
+                    identity(leaf).setting() != FULL
+                        && (key.isEmpty() || !identity(leaf).key().containsAll(key)))
+            .toList();
+    boolean full =
+        !lacking.isEmpty() || leaves.stream().anyMatch(leaf -> identity(leaf).setting() == FULL);
+    if (!lacking.isEmpty() && !config.source().manageIdentity()) {
+      add(
+          Finding.warning(
+              "these have no usable key and are left out, as source.replica-identity is never",
+              "add a primary key, or run ALTER TABLE ... REPLICA IDENTITY FULL"),
+          table.qualifiedName());
+      return false;
+    }
+    if (full
+        && table.columns().stream()
+            .anyMatch(column -> column.generation() == ColumnDescription.Generation.VIRTUAL)) {
+      add(
+          Finding.warning(
+              "these are not mirrored, as FULL identity beside a virtual generated column would make UPDATE fail",
+              "use a primary key and the default identity, or make the column STORED"),
+          table.qualifiedName());
+      return false;
+    }
+    lacking.forEach(leaf -> needingFull.add(leaf.qualifiedName()));
+    return true;
+  }
+
+  /** Returns whether the whole key would reach the lake. */
+  private boolean checkColumns(TableDescription table) {
+    ColumnRule rule =
+        config.selection().columns(table.schema(), table.name()).orElse(ColumnRule.ALL);
+    boolean hasKey = true;
+    for (ColumnDescription column : table.columns()) {
+      String name = table.qualifiedName() + "." + column.name();
+      if (!rule.keeps(column.name()) && table.key().contains(column.number())) {
+        add(
+            Finding.warning(
+                "a key cannot be left out, so the tables of these columns are not mirrored",
+                "correct keep-columns or leave-out-columns"),
+            name);
+        hasKey = false;
+      } else if (rule.keeps(column.name()) && !column.streams(server.version())) {
+        add(
+            Finding.advice(
+                "PostgreSQL "
+                    + server.version()
+                    + " does not stream these generated columns, so the lake lacks them",
+                "compute them in your queries"),
+            name);
+      }
+    }
+    return hasKey;
+  }
+
+  private void checkNames() {
+    List<TableDescription> roots = all.stream().filter(table -> !table.isPartition()).toList();
+    for (TableName name : config.selection().named()) {
+      if (!roots.isEmpty()
+          && roots.stream().noneMatch(table -> name.matches(table.schema(), table.name()))) {
+        boolean partition =
+            all.stream().anyMatch(table -> name.matches(table.schema(), table.name()));
+        String nearest =
+            Spelling.nearest(
+                name.toString(), roots.stream().map(TableDescription::qualifiedName).toList());
+        add(
+            Finding.warning(
+                "the config names what is no table",
+                partition
+                    ? "a partition goes by its root's name"
+                    : "did you mean " + nearest + "?"),
+            name.toString());
+      }
+    }
+    config
+        .selection()
+        .namedColumns()
+        .forEach((name, columns) -> checkColumnNames(name, columns, roots));
+  }
+
+  /** A misspelt name lets the column that was meant into the lake. */
+  private void checkColumnNames(TableName name, List<String> named, List<TableDescription> roots) {
+    List<String> columns =
+        roots.stream()
+            .filter(table -> name.matches(table.schema(), table.name()))
+            .flatMap(table -> table.columns().stream())
+            .map(ColumnDescription::name)
+            .toList();
+    for (String column : named) {
+      if (!columns.isEmpty() && columns.stream().noneMatch(column::equalsIgnoreCase)) {
+        add(
+            Finding.warning(
+                "the config names what is no column",
+                "did you mean " + Spelling.nearest(column, columns) + "?"),
+            name + "." + column);
+      }
+    }
+  }
+
+  private Identity identity(TableDescription leaf) {
+    return requireNonNull(identities.get(leaf.oid()));
+  }
+
+  private void add(Finding finding, String name) {
+    found.computeIfAbsent(finding, absent -> new ArrayList<>()).add(name);
+  }
+}
