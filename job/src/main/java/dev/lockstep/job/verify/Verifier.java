@@ -1,0 +1,126 @@
+package dev.lockstep.job.verify;
+
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.job.CatchUp;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.targets.DivergedException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.function.Consumer;
+import java.util.function.IntPredicate;
+import org.apache.iceberg.exceptions.NotFoundException;
+
+/**
+ * Compares tables of a mirror with their source.
+ *
+ * <p>PostgreSQL cannot read a table as of a past commit, and the lake never stands exactly where a
+ * new snapshot does. So the lake is brought to the snapshot: the target is noted first, the
+ * snapshot taken next, and once the changelog has caught up, the changes that the snapshot saw are
+ * laid over the noted target.
+ */
+public final class Verifier {
+  private static final int ATTEMPTS = 5;
+
+  /** Catching up may take a job's start, so tables share it, as far as their files stay small. */
+  private static final long ROWS_PER_CATCH_UP = 10_000_000;
+
+  private static final int TABLES_PER_CATCH_UP = 500;
+
+  private final PortableConfig portable;
+  private final MirrorConfig config;
+  private final int examples;
+  private final Consumer<Verdict> verdicts;
+  private final Set<Integer> judged = new HashSet<>();
+  private final Map<Integer, String> obstacles = new HashMap<>();
+
+  /**
+   * @param examples how many differing keys to name for each table
+   * @param verdicts takes one for each table, as soon as it is known
+   */
+  public Verifier(PortableConfig portable, int examples, Consumer<Verdict> verdicts) {
+    this.portable = portable;
+    this.config = portable.resolve();
+    this.examples = examples;
+    this.verdicts = verdicts;
+  }
+
+  /** Compares the tables with these ids, also those that the mirror learns of meanwhile. */
+  public void verify(IntPredicate wanted) {
+    try (Lake lake = Lake.open(config.lake());
+        SourceRows source = new SourceRows(config.source())) {
+      for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+        compare(lake, source, pending(lake, wanted));
+        if (pending(lake, wanted).isEmpty()) {
+          return;
+        }
+      }
+      for (MirroredTable table : pending(lake, wanted)) {
+        verdicts.accept(
+            new Verdict.Skipped(
+                table.source().qualifiedName(), obstacles.getOrDefault(table.id(), "it is new")));
+      }
+    }
+  }
+
+  private List<MirroredTable> pending(Lake lake, IntPredicate wanted) {
+    return lake.batches().latest().orElseThrow().end().tables().stream()
+        .filter(table -> !table.isGone() && wanted.test(table.id()) && !judged.contains(table.id()))
+        .sorted(Comparator.comparing(table -> table.source().qualifiedName()))
+        .toList();
+  }
+
+  private void compare(Lake lake, SourceRows source, List<MirroredTable> tables) {
+    List<Comparison> open = new ArrayList<>();
+    try {
+      for (MirroredTable table : tables) {
+        if (open.size() == TABLES_PER_CATCH_UP
+            || open.stream().mapToLong(Comparison::rows).sum() > ROWS_PER_CATCH_UP) {
+          finish(open);
+        }
+        attempt(table, () -> open.add(Comparison.begin(lake, source, table.id())));
+      }
+      finish(open);
+    } finally {
+      open.forEach(Comparison::close);
+    }
+  }
+
+  private void finish(List<Comparison> open) {
+    Batch batch = CatchUp.now(portable);
+    for (Comparison comparison : open) {
+      attempt(
+          comparison.table(), () -> judge(comparison.table(), comparison.finish(batch, examples)));
+      comparison.close();
+    }
+    open.clear();
+  }
+
+  private void attempt(MirroredTable table, Runnable step) {
+    try {
+      step.run();
+    } catch (Unsettled e) {
+      obstacles.put(table.id(), String.valueOf(e.getMessage()));
+    } catch (LockstepException e) {
+      if (e.kind() != LockstepException.Kind.REFUSED) {
+        throw e;
+      }
+      judge(table, new Verdict.Skipped(table.source().qualifiedName(), e.summary()));
+    } catch (NotFoundException | DivergedException e) {
+      obstacles.put(table.id(), "its target cannot be read: " + e.getMessage());
+    }
+  }
+
+  private void judge(MirroredTable table, Verdict verdict) {
+    judged.add(table.id());
+    verdicts.accept(verdict);
+  }
+}
