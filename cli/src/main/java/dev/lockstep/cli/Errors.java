@@ -1,10 +1,13 @@
 package dev.lockstep.cli;
 
 import dev.lockstep.error.LockstepException;
+import java.io.IOException;
 import java.io.PrintWriter;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Objects;
 import java.util.regex.Pattern;
+import java.util.stream.Stream;
 import picocli.CommandLine.ParameterException;
 import picocli.CommandLine.UnmatchedArgumentException;
 
@@ -14,6 +17,9 @@ final class Errors {
   static final int WRONG_USAGE = 2;
 
   private static final Pattern USER_INFO = Pattern.compile("(?s)(?<=://).*@|(?<=password=)[^&']*");
+
+  private static final Pattern LAKE_LIBRARY =
+      Pattern.compile("org\\.apache\\.iceberg\\.|software\\.amazon\\.");
 
   private Errors() {}
 
@@ -31,6 +37,16 @@ final class Errors {
           err, "error", failure.toString(), "this is a bug: please report it with the trace above");
     }
     return FAILED;
+  }
+
+  /** Whether a catalog or a store failed and no code has yet said so, as opposed to a bug. */
+  static boolean isOutage(RuntimeException failure) {
+    return LockstepException.in(failure).isEmpty()
+        && Stream.<Throwable>iterate(failure, Objects::nonNull, Throwable::getCause)
+            .anyMatch(
+                cause ->
+                    cause instanceof IOException
+                        || LAKE_LIBRARY.matcher(cause.getClass().getName()).lookingAt());
   }
 
   static int report(ParameterException wrong, PrintWriter err) {

@@ -2,6 +2,7 @@ package dev.lockstep.cli;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
+import dev.lockstep.cli.demo.DemoCommand;
 import java.io.PrintWriter;
 import java.util.Objects;
 import picocli.AutoComplete;
@@ -22,7 +23,16 @@ import picocli.CommandLine.ScopeType;
     exitCodeListHeading = "%nExit codes:%n",
     exitCodeList = {"0:done", "1:failed, or differs", "2:wrong usage or config"},
     subcommands = {
+      DemoCommand.class,
       InitCommand.class,
+      CheckCommand.class,
+      SetupCommand.class,
+      RunCommand.class,
+      SyncCommand.class,
+      StatusCommand.class,
+      VerifyCommand.class,
+      ResyncCommand.class,
+      DropCommand.class,
     })
 public final class Main {
   private Main() {}
@@ -30,7 +40,7 @@ public final class Main {
   public static void main(String[] arguments) {
     PrintWriter out = new PrintWriter(System.out, true, UTF_8);
     PrintWriter err = new PrintWriter(System.err, true, UTF_8);
-    System.exit(execute(out, err, arguments));
+    StopOnSignal.exit(execute(out, err, arguments));
   }
 
   /** Runs one command in this process, and returns its exit code. */

@@ -1,0 +1,53 @@
+package dev.lockstep.cli;
+
+import dev.lockstep.cli.status.Units;
+import dev.lockstep.job.check.Finding;
+import dev.lockstep.job.check.Preflight;
+import dev.lockstep.job.check.Report;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.config.PortableConfig;
+import java.io.PrintWriter;
+import java.util.List;
+import java.util.Locale;
+import picocli.CommandLine.Command;
+
+@Command(
+    name = "check",
+    description = "Lists what would be installed, and each problem with its cure. Changes nothing.")
+final class CheckCommand extends MirrorCommand {
+  @Override
+  int execute(PortableConfig portable, MirrorConfig config) {
+    Report report = Preflight.run(config);
+    out().println("Mirroring " + Units.count(report.tables(), "table") + " of " + config.source());
+    out().println();
+    out()
+        .println(
+            report.firstStart()
+                ? "The first start installs in the source:"
+                : "The mirror keeps in the source:");
+    report.installs().forEach(object -> out().println("  " + object));
+    out().println();
+    print(report.atLeast(Finding.Severity.NOTE), out());
+    out().println();
+    if (!report.passes()) {
+      out()
+          .println(
+              "Not ready: "
+                  + Units.count(report.atLeast(Finding.Severity.ERROR).size(), "error")
+                  + " to mend.");
+      return Errors.FAILED;
+    }
+    out().println("Ready for `" + commandLine("run") + "`.");
+    return 0;
+  }
+
+  static void print(List<Finding> findings, PrintWriter to) {
+    for (Finding finding : findings) {
+      Errors.print(
+          to,
+          finding.severity().name().toLowerCase(Locale.ROOT),
+          finding.message(),
+          finding.cure());
+    }
+  }
+}

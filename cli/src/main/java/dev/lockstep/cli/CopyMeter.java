@@ -1,0 +1,181 @@
+package dev.lockstep.cli;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.cli.status.Units;
+import dev.lockstep.sink.lake.CopyProgress;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.LakeSettings;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.MirroredTable;
+import java.io.PrintStream;
+import java.io.PrintWriter;
+import java.time.Duration;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
+
+/**
+ * Shows how far the copies have come: as a bar on a terminal, and elsewhere as a line now and then.
+ */
+final class CopyMeter implements AutoCloseable {
+  private static final Logger LOG = LoggerFactory.getLogger(CopyMeter.class);
+  private static final boolean TERMINAL = Boolean.getBoolean("lockstep.terminal");
+  private static final String ERASE_LINE = "\r\033[K";
+  private static final int BAR = 20;
+  private static final int WIDTH = 79;
+  private static final Duration WHILE_COPYING = Duration.ofMillis(TERMINAL ? 500 : 5000);
+  private static final Duration OTHERWISE = Duration.ofSeconds(TERMINAL ? 2 : 5);
+
+  private final LakeSettings settings;
+  private final PrintWriter err;
+  private final PrintStream plainErr = System.err;
+  private final CountDownLatch closed = new CountDownLatch(1);
+  private final Set<Integer> wanted = new HashSet<>();
+  private @Nullable Lake lake;
+  private String shown = "";
+
+  private CopyMeter(LakeSettings settings, PrintWriter err) {
+    this.settings = settings;
+    this.err = err;
+  }
+
+  static CopyMeter start(LakeSettings settings, PrintWriter err) {
+    CopyMeter meter = new CopyMeter(settings, err);
+    // Before the job starts, so that the two do not race to create the catalog's own tables.
+    meter.open();
+    if (TERMINAL) {
+      System.setErr(meter.new AboveTheBar());
+    }
+    Thread thread = new Thread(meter::watch, "copy-meter");
+    thread.setDaemon(true);
+    thread.start();
+    return meter;
+  }
+
+  private void open() {
+    try {
+      lake = Lake.open(settings);
+    } catch (RuntimeException e) {
+      LOG.debug("no progress to show, and the job will say why", e);
+    }
+  }
+
+  private void watch() {
+    try {
+      while (!closed.await(
+          (wanted.isEmpty() ? OTHERWISE : WHILE_COPYING).toMillis(), TimeUnit.MILLISECONDS)) {
+        if (lake == null) {
+          open();
+        } else {
+          look(lake);
+        }
+      }
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+    } finally {
+      if (lake != null) {
+        lake.close();
+      }
+    }
+  }
+
+  private void look(Lake open) {
+    try {
+      show(open.batches().latest().map(batch -> line(open, batch)).orElse(""));
+    } catch (RuntimeException e) {
+      LOG.debug("no progress to show, and the job will say why", e);
+    }
+  }
+
+  private String line(Lake open, Batch batch) {
+    List<MirroredTable> awaiting =
+        batch.end().tables().stream()
+            .filter(table -> table.isFollowed() && table.awaited() != null)
+            .toList();
+    if (awaiting.stream().allMatch(table -> requireNonNull(table.awaited()).failure() != null)) {
+      wanted.clear();
+      return "";
+    }
+    awaiting.forEach(table -> wanted.add(table.id()));
+    Map<String, CopyProgress> running = new LinkedHashMap<>();
+    for (MirroredTable table : awaiting) {
+      CopyProgress.of(open, table)
+          .ifPresent(copy -> running.put(table.source().qualifiedName(), copy));
+    }
+    return line(wanted.size() - awaiting.size(), wanted.size(), running, TERMINAL);
+  }
+
+  /** Each table weighs the same, as its size is known only once its copy has begun. */
+  static String line(int done, int all, Map<String, CopyProgress> running, boolean withBar) {
+    double fraction =
+        (done + running.values().stream().mapToDouble(CopyProgress::fraction).sum()) / all;
+    int filled = (int) (BAR * fraction);
+    StringBuilder line =
+        new StringBuilder(
+            withBar ? "[" + "#".repeat(filled) + "-".repeat(BAR - filled) + "] " : "copying: ");
+    line.append((int) (100 * fraction))
+        .append("%, ")
+        .append(done)
+        .append(" of ")
+        .append(Units.count(all, "table"));
+    running.forEach(
+        (name, copy) -> {
+          if (copy.waitingFor() != null) {
+            line.append("; ").append(name).append(" waits for ").append(copy.waitingFor());
+          } else if (copy.fraction() < 1) {
+            line.append("; ").append(name).append(" at ").append(Units.count(copy.rows(), "row"));
+          }
+        });
+    return line.toString();
+  }
+
+  private synchronized void show(String line) {
+    if (closed.getCount() == 0 || line.equals(shown)) {
+      return;
+    }
+    shown = line;
+    if (TERMINAL) {
+      draw();
+    } else if (!line.isEmpty()) {
+      LOG.info(line);
+    }
+  }
+
+  private void draw() {
+    err.print(ERASE_LINE + shown.substring(0, Math.min(WIDTH, shown.length())));
+    err.flush();
+  }
+
+  @Override
+  public synchronized void close() {
+    if (TERMINAL) {
+      show("");
+      System.setErr(plainErr);
+    }
+    closed.countDown();
+  }
+
+  /** Keeps the bar below the log's lines. */
+  private final class AboveTheBar extends PrintStream {
+    AboveTheBar() {
+      super(plainErr, true, UTF_8);
+    }
+
+    @Override
+    public void println(@Nullable String line) {
+      synchronized (CopyMeter.this) {
+        plainErr.println(ERASE_LINE + line);
+        draw();
+      }
+    }
+  }
+}

@@ -1,0 +1,79 @@
+package dev.lockstep.cli;
+
+import static java.util.Objects.requireNonNullElse;
+
+import dev.lockstep.ddl.SourceObjects;
+import dev.lockstep.ddl.Sql;
+import dev.lockstep.ddl.TriggerOptions;
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.config.PortableConfig;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Option;
+
+@Command(
+    name = "setup",
+    description = "Prepares the source, so that a plain replication role can run the mirror.")
+final class SetupCommand extends MirrorCommand {
+  @Option(names = "--print", description = "Prints the SQL for a DBA, and connects to nothing.")
+  private boolean print;
+
+  @Option(
+      names = "--role",
+      paramLabel = "ROLE",
+      description = "The role that will run the mirror. Default: the one in source.url")
+  private @Nullable String role;
+
+  @Override
+  int execute(PortableConfig portable, MirrorConfig config) throws SQLException {
+    String runner = requireNonNullElse(role, config.source().user());
+    TriggerOptions options =
+        new TriggerOptions(config.ddl().includeQuery(), config.ddl().maxMessageBytes());
+    String script = SourceObjects.setupScript(config.name(), runner, options);
+    if (print) {
+      out().print(script);
+      return 0;
+    }
+    try (Connection connection = config.source().connect()) {
+      requireRole(connection, runner);
+      SourceObjects objects = new SourceObjects(connection, config.name());
+      // This explains a lack of rights, which the bare script would not.
+      objects.install(options);
+      if (!runner.equals(config.source().user())) {
+        try (Statement statement = connection.createStatement()) {
+          statement.setEscapeProcessing(false);
+          statement.execute(script);
+        }
+      }
+      out().println("The role " + runner + " can now run the mirror " + config.name() + ".");
+      if (!objects.inspect().triggers()) {
+        Errors.print(
+            err(),
+            "warning",
+            "this role cannot create event triggers, so Lockstep will follow the catalog",
+            "run setup as a superuser");
+      }
+    }
+    return 0;
+  }
+
+  private static void requireRole(Connection connection, String name) throws SQLException {
+    try (PreparedStatement query =
+        connection.prepareStatement("SELECT FROM pg_roles WHERE rolname = ?")) {
+      query.setString(1, name);
+      try (ResultSet row = query.executeQuery()) {
+        if (!row.next()) {
+          throw LockstepException.refused(
+              "there is no role " + name,
+              "CREATE ROLE " + Sql.identifier(name) + " LOGIN REPLICATION;");
+        }
+      }
+    }
+  }
+}

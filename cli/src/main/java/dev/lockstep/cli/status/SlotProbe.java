@@ -1,0 +1,64 @@
+package dev.lockstep.cli.status;
+
+import dev.lockstep.ddl.Sql;
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.SourceCommit;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What the source says about the mirror's slot.
+ *
+ * @param position the end of the WAL
+ * @param caughtUp whether a job has been sent all of it
+ */
+record SlotProbe(Instant now, long position, boolean caughtUp, Status.@Nullable Slot slot) {
+
+  static SlotProbe read(MirrorConfig config) {
+    try (Connection connection = config.source().connect();
+        PreparedStatement query =
+            connection.prepareStatement(Sql.load(SlotProbe.class, "slot", Map.of()))) {
+      query.setString(1, config.slotName());
+      try (ResultSet row = query.executeQuery()) {
+        row.next();
+        Status.Slot slot =
+            row.getString("slot_name") == null
+                ? null
+                : new Status.Slot(
+                    config.slotName(),
+                    row.getBoolean("active"),
+                    row.getString("wal_status"),
+                    row.getString("confirmed"),
+                    row.getLong("retained_bytes"),
+                    row.getObject("limit_bytes", Long.class));
+        return new SlotProbe(
+            row.getTimestamp("now").toInstant(),
+            row.getLong("position"),
+            row.getBoolean("caught_up"),
+            slot);
+      }
+    } catch (SQLException e) {
+      throw LockstepException.external("cannot read the slot: " + e.getMessage(), "try again", e);
+    }
+  }
+
+  /**
+   * The WAL does not say how old its unread part is, or whether any of it is this database's. So
+   * the time is a bound: the age of the last captured commit, or one batch for a job that keeps up.
+   */
+  Status.Lag lag(Batch batch, Duration captureInterval) {
+    long bytes = Math.max(0, position - batch.end().position());
+    SourceCommit last = batch.end().lastCommit();
+    long age = Duration.between(last == null ? batch.committedAt() : last.time(), now).toSeconds();
+    long bound = caughtUp ? Math.min(age, captureInterval.plusMillis(999).toSeconds()) : age;
+    return new Status.Lag(bytes, bytes == 0 ? 0 : Math.max(0, bound));
+  }
+}

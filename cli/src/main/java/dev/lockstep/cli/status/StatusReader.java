@@ -1,0 +1,214 @@
+package dev.lockstep.cli.status;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.sink.commit.Hold;
+import dev.lockstep.sink.commit.Publisher;
+import dev.lockstep.sink.lake.CopyProgress;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.Watermarks;
+import dev.lockstep.sink.state.AppliedTable;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.Boundary;
+import dev.lockstep.sink.state.LakeName;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.state.Round;
+import dev.lockstep.sink.state.Shape;
+import dev.lockstep.sink.state.SourceCommit;
+import dev.lockstep.sink.state.TableStatus;
+import dev.lockstep.sink.upkeep.Erasure;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Comparator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.jspecify.annotations.Nullable;
+
+/** Puts a {@link Status} together from whichever of the source and the lake answers. */
+public final class StatusReader {
+  private static final Duration SOURCE_PATIENCE = Duration.ofSeconds(5);
+
+  private final MirrorConfig config;
+  private final FutureTask<SlotProbe> probe;
+
+  private StatusReader(MirrorConfig config) {
+    this.config = config;
+    this.probe = new FutureTask<>(() -> SlotProbe.read(config));
+  }
+
+  public static Status read(MirrorConfig config) {
+    return new StatusReader(config).read();
+  }
+
+  private Status read() {
+    Thread thread = new Thread(probe, "read-slot");
+    thread.setDaemon(true);
+    thread.start();
+    try {
+      if (!Lake.exists(config.lake())) {
+        return withoutLake(null);
+      }
+      try (Lake lake = Lake.open(config.lake())) {
+        // In this order, neither of the first two can be ahead of the batch.
+        Round round = lake.latestRound();
+        Watermarks.Published published = new Watermarks(lake).read();
+        return lake.batches()
+            .latest()
+            .map(batch -> describe(lake, batch, round, published))
+            .orElseGet(() -> withoutLake(null));
+      }
+    } catch (RuntimeException e) {
+      LockstepException failure =
+          LockstepException.in(e)
+              .orElseGet(() -> config.lake().failure("cannot read " + config.lake(), e));
+      if (failure.kind() == LockstepException.Kind.USAGE) {
+        throw failure;
+      }
+      return withoutLake(failure.summary());
+    }
+  }
+
+  private Status withoutLake(@Nullable String error) {
+    return new Status(
+        Status.VERSION,
+        config.name(),
+        source().status(),
+        error,
+        null,
+        null,
+        null,
+        null,
+        List.of(),
+        0,
+        List.of(),
+        List.of(),
+        List.of());
+  }
+
+  private Status describe(Lake lake, Batch batch, Round round, Watermarks.Published published) {
+    Answer source = source();
+    SlotProbe slot = source.probe();
+    Round.Finished finished = round.finished();
+    Hold hold =
+        new Publisher(lake, config.visibilityDelay(), config.maxHold())
+            .hold(batch, round, published);
+    return new Status(
+        Status.VERSION,
+        config.name(),
+        source.status(),
+        null,
+        slot == null || batch.end().position() == 0
+            ? null
+            : slot.lag(batch, config.captureInterval()),
+        position(lake, batch.number(), batch.committedAt()),
+        published.rows().isEmpty()
+            ? null
+            : position(lake, published.batch(), published.visibleAt()),
+        finished == null
+            ? null
+            : new Status.Position(
+                finished.batch(),
+                Boundary.lsn(finished.position()),
+                finished.at(),
+                position(lake, finished.batch(), finished.at()).commitTime()),
+        hold.tables().stream().map(StatusReader::sourceName).toList(),
+        batch.end().ignoredMessages(),
+        config.eraseWithin() == null ? List.of() : Erasure.obstacles(lake),
+        TableStatus.of(batch, round).stream()
+            .map(table -> table(lake, batch, finished, table))
+            .sorted(Comparator.comparing(table -> table.source().toString()))
+            .toList(),
+        dropped(lake, batch, round));
+  }
+
+  private static Status.Position position(Lake lake, long number, Instant at) {
+    Optional<Boundary> end = lake.batches().get(number).map(Batch::end);
+    return new Status.Position(
+        number,
+        end.map(boundary -> Boundary.lsn(boundary.position())).orElse(null),
+        at,
+        end.map(Boundary::lastCommit).map(SourceCommit::time).orElse(null));
+  }
+
+  private static Status.Table table(
+      Lake lake, Batch batch, Round.@Nullable Finished finished, TableStatus status) {
+    MirroredTable table = status.table();
+    AppliedTable applied = status.applied();
+    // A reader needs the names that the catalog has now, which a pending rename has yet to change.
+    LakeName shown = applied == null ? table.name() : applied.name();
+    LakeName name = requireNonNullElse(shown, table.name());
+    Shape shape = applied == null ? table.shape() : applied.shape();
+    Map<String, String> columns = new LinkedHashMap<>();
+    shape
+        .columnsAt(shape.current())
+        .forEach(column -> columns.put(column.sourceName(), column.name()));
+    return new Status.Table(
+        table.id(),
+        sourceName(table),
+        parts(shown == null ? lake.parkedId(table.id()) : shown.target()),
+        parts(name.liveView()),
+        parts(name.changeFeed()),
+        columns,
+        status.state().toString(),
+        status.reason(),
+        CopyProgress.of(lake, table)
+            .map(
+                copy ->
+                    new Status.Copy(copy.rows(), (int) (100 * copy.fraction()), copy.waitingFor()))
+            .orElse(null),
+        batch.tally(table.id()).total() - (applied == null ? 0 : applied.mark().total()),
+        finished == null ? null : finished.snapshots().get(table.id()));
+  }
+
+  private static List<Status.Dropped> dropped(Lake lake, Batch batch, Round round) {
+    Set<Integer> withTarget = round.byId().keySet();
+    return batch.end().tables().stream()
+        .filter(table -> table.isGone() && withTarget.contains(table.id()))
+        .map(
+            table ->
+                new Status.Dropped(
+                    sourceName(table),
+                    requireNonNull(table.droppedAt()),
+                    parts(lake.parkedId(table.id()))))
+        .toList();
+  }
+
+  private static Status.SourceName sourceName(MirroredTable table) {
+    return new Status.SourceName(table.source().schema(), table.source().name());
+  }
+
+  private static List<String> parts(TableIdentifier id) {
+    return List.of(id.namespace().toString(), id.name());
+  }
+
+  private record Answer(Status.Source status, @Nullable SlotProbe probe) {}
+
+  private Answer source() {
+    String url = config.source().toString();
+    String error;
+    try {
+      SlotProbe answer = probe.get(SOURCE_PATIENCE.toMillis(), TimeUnit.MILLISECONDS);
+      return new Answer(
+          new Status.Source(url, null, Boundary.lsn(answer.position()), answer.slot()), answer);
+    } catch (ExecutionException e) {
+      error = LockstepException.in(e).orElseThrow(() -> new IllegalStateException(e)).summary();
+    } catch (TimeoutException e) {
+      error = url + " did not answer within " + SOURCE_PATIENCE.toSeconds() + " s";
+    } catch (InterruptedException e) {
+      Thread.currentThread().interrupt();
+      error = "interrupted";
+    }
+    return new Answer(new Status.Source(url, error, null, null), null);
+  }
+}

@@ -1,0 +1,3 @@
+ALTER TABLE transfers RENAME COLUMN amount TO cents;
+ALTER TABLE transfers ADD COLUMN currency text DEFAULT 'EUR';
+ALTER TABLE savings ALTER COLUMN balance TYPE bigint;

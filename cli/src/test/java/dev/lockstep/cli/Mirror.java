@@ -1,0 +1,92 @@
+package dev.lockstep.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.job.config.ConfigFile;
+import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.json.Json;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.testkit.TestDatabase;
+import dev.lockstep.testkit.TestPostgres;
+import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.stream.Stream;
+
+/** A database and a config file, for commands to work on. */
+public final class Mirror implements AutoCloseable {
+  private final TestDatabase database;
+  private final Path folder;
+
+  public Mirror(Path folder, String... scripts) {
+    this(TestPostgres.shared().newDatabase(), folder, scripts);
+  }
+
+  public Mirror(TestDatabase database, Path folder, String... scripts) {
+    this.database = database;
+    this.folder = folder;
+    database.execute(scripts);
+    configure(database.url(), "");
+  }
+
+  /** Writes the config anew. The extra lines follow {@code source.url}. */
+  public Mirror configure(String url, String extra) {
+    String yaml =
+        "name: %s\ncapture-interval: 200ms\nvisibility-delay: 10ms\nparallelism: 1\nsource:\n  url: %s\n%s";
+    try {
+      Files.writeString(file(), yaml.formatted(database.name(), url, extra));
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return this;
+  }
+
+  public TestDatabase database() {
+    return database;
+  }
+
+  public Path file() {
+    return folder.resolve("lockstep.yaml");
+  }
+
+  public PortableConfig config() {
+    return ConfigFile.load(file());
+  }
+
+  public Lake lake() {
+    return Lake.open(config().resolve().lake());
+  }
+
+  public Outcome run(String command, Object... arguments) {
+    return Outcome.of(
+        Stream.concat(Stream.of(command, "-c", file()), Stream.of(arguments)).toArray());
+  }
+
+  /** Runs a command that has to succeed. */
+  public Outcome must(String command, Object... arguments) {
+    Outcome outcome = run(command, arguments);
+    assertThat(outcome.exitCode()).as(outcome.toString()).isZero();
+    return outcome;
+  }
+
+  public JsonNode status() {
+    return Json.read(must("status", "--json").out(), JsonNode.class);
+  }
+
+  /** Creates a role that may log in and has these attributes, and returns its URL. */
+  public String newRole(String attributes) {
+    database.execute("CREATE ROLE " + role() + " LOGIN PASSWORD 'hunter2' " + attributes);
+    return database.url(role(), "hunter2");
+  }
+
+  public String role() {
+    return database.name() + "_role";
+  }
+
+  @Override
+  public void close() {
+    database.close();
+  }
+}
