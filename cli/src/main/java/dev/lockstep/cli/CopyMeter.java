@@ -7,6 +7,7 @@ import dev.lockstep.cli.status.Units;
 import dev.lockstep.sink.lake.CopyProgress;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
+import dev.lockstep.sink.lake.Threads;
 import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.MirroredTable;
 import java.io.PrintStream;
@@ -55,9 +56,7 @@ final class CopyMeter implements AutoCloseable {
     if (TERMINAL) {
       System.setErr(meter.new AboveTheBar());
     }
-    Thread thread = new Thread(meter::watch, "copy-meter");
-    thread.setDaemon(true);
-    thread.start();
+    Threads.daemon("lockstep-meter", meter::watch).start();
     return meter;
   }
 

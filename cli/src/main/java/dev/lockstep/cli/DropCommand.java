@@ -4,13 +4,12 @@ import dev.lockstep.ddl.SourceObjects;
 import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.job.sql.Queries;
 import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.Threads;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.concurrent.locks.LockSupport;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -65,23 +64,20 @@ final class DropCommand extends MirrorCommand {
   /** A slot of that name in another database is someone else's. */
   private static boolean dropSlot(Connection connection, String slot) throws SQLException {
     String sql =
-        "SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()";
-    try (PreparedStatement drop = connection.prepareStatement(sql)) {
-      drop.setString(1, slot);
-      for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        try (ResultSet dropped = drop.executeQuery()) {
-          return dropped.next();
-        } catch (SQLException e) {
-          if (!IN_USE.equals(e.getSQLState())) {
-            throw e;
-          }
-          // The server takes a moment to notice that a job has ended.
-          LockSupport.parkNanos(Duration.ofMillis(200).toNanos());
+        "SELECT count(pg_drop_replication_slot(slot_name)) FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()";
+    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
+      try {
+        return Queries.number(connection, sql, slot) > 0;
+      } catch (SQLException e) {
+        if (!Queries.is(e, IN_USE)) {
+          throw Queries.failure("cannot drop the slot " + slot, e);
         }
+        // The server takes a moment to notice that a job has ended.
+        Threads.sleep(Duration.ofMillis(200));
       }
     }
     throw LockstepException.refused(
         "a job is reading the slot " + slot,
-        "stop it first; pg_stat_replication shows where it runs");
+        "stop it first; pg_stat_replication shows where it runs, and for one whose machine died, the pid to end");
   }
 }

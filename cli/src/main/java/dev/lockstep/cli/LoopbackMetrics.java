@@ -4,6 +4,7 @@ import io.prometheus.client.CollectorRegistry;
 import io.prometheus.client.exporter.HTTPServer;
 import java.io.IOException;
 import java.lang.reflect.Field;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import java.util.Map;
 import java.util.Properties;
@@ -13,7 +14,11 @@ import org.apache.flink.metrics.reporter.MetricReporterFactory;
 
 /** Flink's Prometheus reporter, on loopback. The stock one can only listen on every interface. */
 public final class LoopbackMetrics implements MetricReporterFactory {
-  static final String HOST = "127.0.0.1";
+  static final String HOST = InetAddress.getLoopbackAddress().getHostAddress();
+
+  static InetSocketAddress address(int port) {
+    return new InetSocketAddress(InetAddress.getLoopbackAddress(), port);
+  }
 
   static Map<String, String> settings(int port) {
     return Map.of(
@@ -36,9 +41,7 @@ public final class LoopbackMetrics implements MetricReporterFactory {
     Reporter(int port) throws IOException, ReflectiveOperationException {
       Field registry = AbstractPrometheusReporter.class.getDeclaredField("registry");
       registry.setAccessible(true);
-      server =
-          new HTTPServer(
-              new InetSocketAddress(HOST, port), (CollectorRegistry) registry.get(this), true);
+      server = new HTTPServer(address(port), (CollectorRegistry) registry.get(this), true);
     }
 
     @Override

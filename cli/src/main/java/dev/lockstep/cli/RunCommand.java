@@ -5,7 +5,6 @@ import dev.lockstep.job.Goal;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.PortableConfig;
 import java.io.IOException;
-import java.net.InetSocketAddress;
 import java.net.ServerSocket;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -66,7 +65,7 @@ final class RunCommand extends JobCommand {
           option + " " + port + " is no port", "give one from 1 to 65535");
     }
     try (ServerSocket socket = new ServerSocket()) {
-      socket.bind(new InetSocketAddress(LoopbackMetrics.HOST, port));
+      socket.bind(LoopbackMetrics.address(port));
       return "http://" + LoopbackMetrics.HOST + ":" + port;
     } catch (IOException e) {
       throw LockstepException.refused(

@@ -8,11 +8,9 @@ import dev.lockstep.ddl.TriggerOptions;
 import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.job.sql.Queries;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -46,10 +44,7 @@ final class SetupCommand extends MirrorCommand {
       // This explains a lack of rights, which the bare script would not.
       objects.install(options);
       if (!runner.equals(config.source().user())) {
-        try (Statement statement = connection.createStatement()) {
-          statement.setEscapeProcessing(false);
-          statement.execute(script);
-        }
+        Queries.execute(connection, script);
       }
       out().println("The role " + runner + " can now run the mirror " + config.name() + ".");
       if (!objects.inspect().triggers()) {
@@ -64,16 +59,10 @@ final class SetupCommand extends MirrorCommand {
   }
 
   private static void requireRole(Connection connection, String name) throws SQLException {
-    try (PreparedStatement query =
-        connection.prepareStatement("SELECT FROM pg_roles WHERE rolname = ?")) {
-      query.setString(1, name);
-      try (ResultSet row = query.executeQuery()) {
-        if (!row.next()) {
-          throw LockstepException.refused(
-              "there is no role " + name,
-              "CREATE ROLE " + Sql.identifier(name) + " LOGIN REPLICATION;");
-        }
-      }
+    if (Queries.number(connection, "SELECT count(*) FROM pg_roles WHERE rolname = ?", name) == 0) {
+      throw LockstepException.refused(
+          "there is no role " + name,
+          "CREATE ROLE " + Sql.identifier(name) + " LOGIN REPLICATION;");
     }
   }
 }

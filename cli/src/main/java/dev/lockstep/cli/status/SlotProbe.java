@@ -1,12 +1,11 @@
 package dev.lockstep.cli.status;
 
 import dev.lockstep.ddl.Sql;
-import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.sql.Queries;
 import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.SourceCommit;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -23,31 +22,35 @@ import org.jspecify.annotations.Nullable;
 record SlotProbe(Instant now, long position, boolean caughtUp, Status.@Nullable Slot slot) {
 
   static SlotProbe read(MirrorConfig config) {
-    try (Connection connection = config.source().connect();
-        PreparedStatement query =
-            connection.prepareStatement(Sql.load(SlotProbe.class, "slot", Map.of()))) {
-      query.setString(1, config.slotName());
-      try (ResultSet row = query.executeQuery()) {
-        row.next();
-        Status.Slot slot =
-            row.getString("slot_name") == null
-                ? null
-                : new Status.Slot(
-                    config.slotName(),
-                    row.getBoolean("active"),
-                    row.getString("wal_status"),
-                    row.getString("confirmed"),
-                    row.getLong("retained_bytes"),
-                    row.getObject("limit_bytes", Long.class));
-        return new SlotProbe(
-            row.getTimestamp("now").toInstant(),
-            row.getLong("position"),
-            row.getBoolean("caught_up"),
-            slot);
-      }
+    try (Connection connection = config.source().connect()) {
+      return Queries.list(
+              connection,
+              SlotProbe::parse,
+              Sql.load(SlotProbe.class, "slot", Map.of()),
+              config.slotName())
+          .get(0);
     } catch (SQLException e) {
-      throw LockstepException.external("cannot read the slot: " + e.getMessage(), "try again", e);
+      throw Queries.failure("cannot read the slot", e);
     }
+  }
+
+  private static SlotProbe parse(ResultSet row) throws SQLException {
+    String name = row.getString("slot_name");
+    Status.Slot slot =
+        name == null
+            ? null
+            : new Status.Slot(
+                name,
+                row.getBoolean("active"),
+                row.getString("wal_status"),
+                row.getString("confirmed"),
+                row.getLong("retained_bytes"),
+                row.getObject("limit_bytes", Long.class));
+    return new SlotProbe(
+        row.getTimestamp("now").toInstant(),
+        row.getLong("position"),
+        row.getBoolean("caught_up"),
+        slot);
   }
 
   /**

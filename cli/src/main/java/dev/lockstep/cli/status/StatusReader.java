@@ -9,6 +9,7 @@ import dev.lockstep.sink.commit.Hold;
 import dev.lockstep.sink.commit.Publisher;
 import dev.lockstep.sink.lake.CopyProgress;
 import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.Threads;
 import dev.lockstep.sink.lake.Watermarks;
 import dev.lockstep.sink.state.AppliedTable;
 import dev.lockstep.sink.state.Batch;
@@ -52,9 +53,7 @@ public final class StatusReader {
   }
 
   private Status read() {
-    Thread thread = new Thread(probe, "read-slot");
-    thread.setDaemon(true);
-    thread.start();
+    Threads.daemon("lockstep-slot", probe).start();
     try {
       if (!Lake.exists(config.lake())) {
         return withoutLake(null);

@@ -5,6 +5,7 @@ import dev.lockstep.ddl.SourceCatalog;
 import dev.lockstep.ddl.SourceObjects;
 import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.sql.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -37,8 +38,7 @@ public final class Preflight {
       findings.addAll(effects(hasTriggers(installation)));
       return new Report(server.slot() == null, tables.mirrored(), installs, findings);
     } catch (SQLException e) {
-      throw LockstepException.external(
-          "cannot inspect " + config.source() + ": " + e.getMessage(), "try again", e);
+      throw Queries.failure("cannot inspect " + config.source(), e);
     }
   }
 

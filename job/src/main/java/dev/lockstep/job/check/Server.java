@@ -1,10 +1,9 @@
 package dev.lockstep.job.check;
 
 import dev.lockstep.ddl.Sql;
+import dev.lockstep.job.sql.Queries;
 import dev.lockstep.json.Json;
 import java.sql.Connection;
-import java.sql.PreparedStatement;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -42,13 +41,8 @@ record Server(
   record Slot(boolean here, @Nullable String database, @Nullable Integer activePid) {}
 
   static Server read(Connection connection, String slotName) throws SQLException {
-    try (PreparedStatement query =
-        connection.prepareStatement(Sql.load(Server.class, "server", Map.of()))) {
-      query.setString(1, slotName);
-      try (ResultSet row = query.executeQuery()) {
-        row.next();
-        return Json.read(row.getString(1), Server.class);
-      }
-    }
+    return Json.read(
+        Queries.text(connection, Sql.load(Server.class, "server", Map.of()), slotName),
+        Server.class);
   }
 }

@@ -1,11 +1,11 @@
 package dev.lockstep.job.verify;
 
-import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
 import dev.lockstep.ddl.Sql;
-import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.SourceConfig;
+import dev.lockstep.job.sql.Queries;
+import dev.lockstep.sink.lake.Threads;
 import dev.lockstep.sink.row.Cells;
 import dev.lockstep.sink.row.Values;
 import dev.lockstep.sink.state.Column;
@@ -14,19 +14,15 @@ import dev.lockstep.sink.state.SourceSnapshot;
 import dev.lockstep.sink.value.CopyText;
 import dev.lockstep.sink.value.ValueParser;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.Executors;
 import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
-import java.util.concurrent.locks.LockSupport;
 import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
@@ -42,7 +38,6 @@ final class SourceRows implements AutoCloseable {
   private static final int LOCK_ATTEMPTS = 25;
   private static final String LOCKED = "55P03";
   private static final String CANCELLED = "57014";
-  private static final Set<String> RENAMED = Set.of("42P01", "42703", "3F000");
 
   private static final String GIVE_WAY =
       "SELECT pg_cancel_backend(%1$d) FROM pg_locks WHERE NOT granted AND %1$d = ANY (pg_blocking_pids(pid)) LIMIT 1";
@@ -67,10 +62,11 @@ final class SourceRows implements AutoCloseable {
         // A snapshot from before a rewrite would read no rows, so the lock comes first.
         lock(statement, (table.source().partitioned() ? "" : "ONLY ") + name);
         SourceSnapshot snapshot =
-            SourceSnapshot.parse(column(statement, "SELECT pg_current_snapshot()").get(0));
+            SourceSnapshot.parse(Queries.text(reader, "SELECT pg_current_snapshot()"));
         for (String leaf :
-            column(
-                statement,
+            Queries.list(
+                reader,
+                row -> row.getString(1),
                 Sql.load(
                     SourceRows.class,
                     "leaves",
@@ -114,11 +110,11 @@ final class SourceRows implements AutoCloseable {
         statement.execute("LOCK TABLE " + table + " IN ACCESS SHARE MODE NOWAIT");
         return;
       } catch (SQLException e) {
-        if (attempt == LOCK_ATTEMPTS || !LOCKED.equals(e.getSQLState())) {
+        if (attempt == LOCK_ATTEMPTS || !Queries.is(e, LOCKED)) {
           throw e;
         }
         statement.execute("ROLLBACK");
-        LockSupport.parkNanos(PAUSE.toNanos());
+        Threads.sleep(PAUSE);
       }
     }
   }
@@ -161,28 +157,13 @@ final class SourceRows implements AutoCloseable {
     }
   }
 
-  private static List<String> column(Statement statement, String sql) throws SQLException {
-    List<String> values = new ArrayList<>();
-    try (ResultSet result = statement.executeQuery(sql)) {
-      while (result.next()) {
-        values.add(result.getString(1));
-      }
-    }
-    return values;
-  }
-
   private static RuntimeException explain(SQLException failure) {
-    String state = requireNonNullElse(failure.getSQLState(), "");
-    if (state.equals(LOCKED) || state.equals(CANCELLED)) {
+    if (Queries.is(failure, LOCKED, CANCELLED)) {
       return new Unsettled("it gave way to statements that lock the table");
-    } else if (RENAMED.contains(state)) {
+    } else if (Queries.is(failure, "42P01", "42703", "3F000")) {
       return new Unsettled("the source does not have it under the names that the lake knows");
-    } else if (state.equals("42501")) {
-      return LockstepException.refused(
-          String.valueOf(failure.getMessage()), "see `lockstep check`");
     }
-    return LockstepException.external(
-        "cannot read the source: " + failure.getMessage(), "try again", failure);
+    return Queries.failure("cannot read the source", failure);
   }
 
   private static void abort(Connection connection) {
