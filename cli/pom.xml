@@ -20,6 +20,11 @@
     </dependency>
     <dependency>
       <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-flink-cdc</artifactId>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>dev.lockstep</groupId>
       <artifactId>lockstep-sandbox</artifactId>
     </dependency>
     <dependency>

@@ -122,7 +122,7 @@ public final class SlotReader implements Producer<CaptureEvent> {
             new Capture.Setting(config, notes, start.confirmed(), lanes, stopToken, isAsDescribed),
             start.boundary(),
             out);
-    try (ChangeStream stream = SlotStream.open(config);
+    try (ChangeStream stream = Readers.open(config);
         Confirmer confirmer =
             new Confirmer(lake, notes, stream, boundary -> committed = boundary)) {
       // Only now is the slot ours alone. Whoever had it may have gone on until a moment ago.
