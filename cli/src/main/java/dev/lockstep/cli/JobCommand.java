@@ -8,7 +8,6 @@ import dev.lockstep.job.check.Preflight;
 import dev.lockstep.job.check.Report;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.PortableConfig;
-import dev.lockstep.sink.lake.Lake;
 import java.util.Map;
 
 /** A command that runs the job in this process. */
@@ -20,7 +19,9 @@ abstract class JobCommand extends MirrorCommand {
     try {
       report = Preflight.run(config);
     } catch (LockstepException e) {
-      if (goal == Goal.RUN && e.kind() == LockstepException.Kind.EXTERNAL && hasStarted(config)) {
+      if (goal == Goal.RUN
+          && e.kind() == LockstepException.Kind.EXTERNAL
+          && Preflight.mayHaveStarted(config)) {
         Errors.print(err(), "warning", String.valueOf(e.getMessage()), "the job will keep trying");
         return true;
       }
@@ -40,17 +41,6 @@ abstract class JobCommand extends MirrorCommand {
           "when you are done with this mirror, run `" + commandLine("drop") + " --yes`");
     }
     return report.passes();
-  }
-
-  /** A lake that is down cannot say, and that too is for the job to wait out. */
-  private static boolean hasStarted(MirrorConfig config) {
-    try {
-      return Lake.exists(config.lake());
-    } catch (RuntimeException e) {
-      return LockstepException.in(e)
-          .map(known -> known.kind() == LockstepException.Kind.EXTERNAL)
-          .orElse(true);
-    }
   }
 
   /** Returns true when the goal is reached, and false if a signal stopped the job. */

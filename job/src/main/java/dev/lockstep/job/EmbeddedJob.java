@@ -60,7 +60,7 @@ public final class EmbeddedJob implements AutoCloseable {
           "another job is mirroring " + mirror.name(),
           "stop that one first: `lockstep status` shows what it has done");
     }
-    Configuration settings = defaults(goal);
+    Configuration settings = defaults(goal).set(PipelineOptions.NAME, mirror.slotName());
     flinkSettings.forEach(settings::setString);
     MiniCluster cluster =
         new MiniCluster(
@@ -138,7 +138,6 @@ public final class EmbeddedJob implements AutoCloseable {
   private static Configuration defaults(Goal goal) {
     Configuration settings =
         Topology.settings()
-            .set(PipelineOptions.NAME, "lockstep")
             .set(RestOptions.BIND_ADDRESS, LOOPBACK)
             .set(RestOptions.ADDRESS, LOOPBACK)
             .set(RestOptions.BIND_PORT, "0")

@@ -6,6 +6,7 @@ import dev.lockstep.ddl.SourceObjects;
 import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.sql.Queries;
+import dev.lockstep.sink.lake.Lake;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -39,6 +40,17 @@ public final class Preflight {
       return new Report(server.slot() == null, tables.mirrored(), installs, findings);
     } catch (SQLException e) {
       throw Queries.failure("cannot inspect " + config.source(), e);
+    }
+  }
+
+  /** Whether the mirror has run before. A lake that is down cannot say, and counts as a yes. */
+  public static boolean mayHaveStarted(MirrorConfig config) {
+    try {
+      return Lake.exists(config.lake());
+    } catch (RuntimeException e) {
+      return LockstepException.in(e)
+          .map(known -> known.kind() == LockstepException.Kind.EXTERNAL)
+          .orElse(true);
     }
   }
 
