@@ -30,6 +30,7 @@ import picocli.CommandLine.ScopeType;
       RunCommand.class,
       SyncCommand.class,
       StatusCommand.class,
+      QueryCommand.class,
       VerifyCommand.class,
       ResyncCommand.class,
       DropCommand.class,

@@ -48,7 +48,11 @@ final class EngineMain {
     } catch (Exception e) {
       e.printStackTrace();
       OUT.writeInt(-1);
-      write(e.toString());
+      StringBuilder causes = new StringBuilder(e.toString());
+      for (Throwable cause = e.getCause(); cause != null; cause = cause.getCause()) {
+        causes.append("\ncaused by ").append(cause);
+      }
+      write(causes.toString());
       return;
     }
     OUT.writeInt(rows.size());

@@ -163,7 +163,7 @@ public final class Finisher implements AutoCloseable {
       LakeName name = table.name();
       if (name != null && !name.equals(Standing.wantedName(source(table)))) {
         if (hasHeir) {
-          views.refuse(name, name + " is being replaced; retry the query");
+          views.refuse(name, "another table is taking its name");
         } else {
           views.remove(name);
         }

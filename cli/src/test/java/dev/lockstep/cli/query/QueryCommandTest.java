@@ -1,0 +1,88 @@
+package dev.lockstep.cli.query;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.cli.Mirror;
+import dev.lockstep.cli.Outcome;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * The command on a real mirror. The module engines compares its merges with Trino's and Spark's.
+ */
+@TestInstance(TestInstance.Lifecycle.PER_CLASS)
+class QueryCommandTest {
+  private Mirror mirror;
+
+  @BeforeAll
+  void leaveChangesUnapplied(@TempDir Path parent) throws IOException {
+    mirror =
+        new Mirror(
+            Files.createDirectory(parent.resolve("a=[1]*'")),
+            "CREATE TABLE t (file_row_number int PRIMARY KEY, a date, b date)",
+            "INSERT INTO t VALUES (1, 'infinity', NULL), (2, NULL, NULL), (3, NULL, NULL)");
+    assertThat(mirror.run("query", "SELECT 1").err()).contains("has not started yet");
+    mirror.must("sync");
+    mirror
+        .database()
+        .execute(
+            "DELETE FROM t WHERE file_row_number = 2",
+            "ALTER TABLE t RENAME a TO x; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME x TO b");
+    mirror.must("sync");
+    mirror.database().execute("UPDATE t SET file_row_number = 4 WHERE file_row_number = 3");
+    mirror.must("sync", "--no-apply");
+  }
+
+  @AfterAll
+  void close() {
+    mirror.close();
+  }
+
+  @Test
+  void aTargetIsReadByFieldIdAndWithoutItsDeletedRows() {
+    assertThat(csv("SELECT file_row_number, a, b, _exact.a, _exact.b FROM public.t ORDER BY 1"))
+        .containsExactly("1,,9999-12-31,,infinity", "3,,,,");
+  }
+
+  @Test
+  void aLiveViewShowsWhatIsNotApplied() {
+    assertThat(csv("SELECT file_row_number FROM Public_Live.T ORDER BY 1"))
+        .containsExactly("1", "4");
+  }
+
+  @Test
+  void aChangeFeedShowsAppliedChangesToo() {
+    assertThat(
+            csv(
+                "SELECT _op, _update, file_row_number FROM public_changes.t WHERE _op <> 'C'"
+                    + " ORDER BY _seq"))
+        .containsExactly("D,false,2", "D,true,3", "I,true,4");
+  }
+
+  @Test
+  void theMirrorsOwnTablesCanBeRead() {
+    String history = "lockstep_" + mirror.database().name() + ".ddl_history";
+
+    assertThat(String.join("\n", csv("SELECT * FROM " + history))).containsIgnoringCase("rename");
+  }
+
+  @Test
+  void aWrongQueryExitsAsWrongUsage() {
+    Outcome outcome = mirror.run("query", "SELECT nope FROM public_live.t");
+
+    assertThat(outcome.exitCode()).isEqualTo(2);
+    assertThat(outcome.out()).isEmpty();
+    assertThat(outcome.err()).startsWith("error: Binder Error").contains("nope");
+  }
+
+  private List<String> csv(String sql) {
+    return mirror.must("query", "--format", "csv", sql).out().lines().skip(1).toList();
+  }
+}
