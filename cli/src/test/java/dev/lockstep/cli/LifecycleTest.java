@@ -1,0 +1,120 @@
+package dev.lockstep.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.testkit.TestDatabase;
+import java.nio.file.Path;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/** One mirror from before its first start until after its removal. */
+class LifecycleTest {
+  @TempDir Path folder;
+
+  @Test
+  void aMirrorIsStartedInspectedAndRemoved() {
+    try (Mirror mirror =
+        new Mirror(
+            folder,
+            """
+            CREATE TABLE "Order Lines" (id int PRIMARY KEY, "Unit Price" numeric(8, 2));
+            CREATE TABLE log (line text);
+            CREATE TABLE old (id int PRIMARY KEY);
+            INSERT INTO "Order Lines" VALUES (1, 9.99)
+            """)) {
+      assertThat(mirror.must("status").out()).contains("has not started yet");
+      assertThat(mirror.status().get("tables")).isEmpty();
+      assertThat(mirror.run("verify").err()).contains("has not started yet");
+      assertThat(folder.resolve("lake")).doesNotExist();
+
+      assertThat(mirror.must("sync").err()).contains("keep all WAL");
+      describesTables(mirror);
+
+      mirror.database().execute("INSERT INTO log VALUES ('a'), ('b')", "DROP TABLE old");
+      assertThat(mirror.status().at("/lag/bytes").asLong()).isPositive();
+      assertThat(mirror.must("sync", "--no-apply").err()).isEmpty();
+      JsonNode status = mirror.status();
+      assertThat(status.get("tables")).hasSize(2);
+      assertThat(status.at("/tables/1/unapplied_changes").asLong()).isEqualTo(2);
+      assertThat(status.at("/dropped/0/kept_as/1").asText()).startsWith("table_");
+
+      worksWhileTheSourceIsDown(mirror);
+      drops(mirror);
+    }
+  }
+
+  private static void describesTables(Mirror mirror) {
+    JsonNode status = mirror.status();
+    JsonNode table = status.at("/tables/0");
+    assertThat(table.get("source"))
+        .hasToString("{\"schema\":\"public\",\"table\":\"Order Lines\"}");
+    assertThat(table.get("target")).hasToString("[\"public\",\"order_lines\"]");
+    assertThat(table.get("live")).hasToString("[\"public_live\",\"order_lines\"]");
+    assertThat(table.get("columns")).hasToString("{\"id\":\"id\",\"Unit Price\":\"unit_price\"}");
+    assertThat(table.get("state").asText()).isEqualTo("live");
+    assertThat(status.at("/source/slot/active").asBoolean(true)).isFalse();
+    try (Lake lake = mirror.lake()) {
+      Table target = lake.catalog().loadTable(TableIdentifier.of("public", "order_lines"));
+      assertThat(target.snapshot(table.get("snapshot_id").asLong()).summary())
+          .containsEntry("total-records", "1");
+    }
+    assertThat(mirror.must("status").out())
+        .contains("not running", "with no limit", "as public.order_lines");
+    assertThat(mirror.run("resync", "public.order_line").err())
+        .contains("did you mean public.Order Lines?");
+    assertThat(mirror.run("resync").exitCode()).isEqualTo(2);
+  }
+
+  private static void worksWhileTheSourceIsDown(Mirror mirror) {
+    mirror.configure("postgresql://app@127.0.0.1:" + Ports.free() + "/shop", "");
+    JsonNode status = mirror.status();
+    assertThat(status.at("/source/error").asText()).contains("nothing accepts connections");
+    assertThat(status.get("tables")).hasSize(2);
+    assertThat(mirror.run("sync").exitCode()).isEqualTo(1);
+    mirror.configure(mirror.database().url(), "");
+  }
+
+  private void drops(Mirror mirror) {
+    TestDatabase database = mirror.database();
+    String traces =
+        """
+        SELECT slot_name FROM pg_replication_slots WHERE database = current_database()
+        UNION ALL SELECT pubname FROM pg_publication
+        UNION ALL SELECT nspname FROM pg_namespace WHERE nspname = 'lockstep'
+        UNION ALL SELECT relname FROM pg_class WHERE relreplident = 'f'
+        """;
+    assertThat(mirror.run("drop", "--delete-lake").exitCode()).isEqualTo(2);
+    assertThat(database.queryColumn(traces)).hasSize(4);
+
+    mirror.must("drop", "--yes");
+    assertThat(database.queryColumn(traces)).isEmpty();
+    assertThat(mirror.status().get("tables")).hasSize(2);
+
+    mirror.must("drop", "--yes", "--delete-lake");
+    assertThat(folder.resolve("lake")).isDirectoryNotContaining("glob:**/lockstep_*");
+    assertThat(mirror.must("drop", "--yes", "--delete-lake").out()).contains("no lake");
+  }
+
+  @Test
+  void aPausedTableFailsSyncUntilAResyncByAPlainRole() {
+    try (Mirror mirror =
+        new Mirror(folder, "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")) {
+      String url = mirror.newRole("REPLICATION IN ROLE pg_read_all_data");
+      assertThat(mirror.run("setup", "--role", "nobody here").err()).contains("there is no role");
+      mirror.must("setup", "--role", mirror.role());
+      mirror.configure(url, "ddl: {on-destructive: pause}").must("sync");
+
+      mirror.database().execute("TRUNCATE t");
+      Outcome sync = mirror.run("sync");
+      assertThat(sync.exitCode()).isEqualTo(1);
+      assertThat(sync.err()).contains("public.t is in state paused", "resync");
+
+      assertThat(mirror.must("resync", "t").out()).contains("Copied 1 table");
+      mirror.must("drop", "--yes");
+    }
+  }
+}
