@@ -60,6 +60,10 @@ final class Watchdog implements AutoCloseable {
     } catch (InterruptedException | RejectedExecutionException copyEnded) {
       return;
     } catch (SQLException | LockstepException e) {
+      if (Thread.currentThread().isInterrupted()) {
+        // The copy ended while this was connecting, and its session has gone on to other work.
+        return;
+      }
       LOG.warn("a copy cannot see whom it blocks, so it ends: {}", e.getMessage());
     }
     read.abort();
