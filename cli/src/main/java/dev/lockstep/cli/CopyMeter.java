@@ -70,14 +70,15 @@ final class CopyMeter implements AutoCloseable {
 
   private void watch() {
     try {
-      while (!closed.await(
-          (wanted.isEmpty() ? OTHERWISE : WHILE_COPYING).toMillis(), TimeUnit.MILLISECONDS)) {
+      // The first look also loads the Parquet reader, while Flink is still starting.
+      do {
         if (lake == null) {
           open();
         } else {
           look(lake);
         }
-      }
+      } while (!closed.await(
+          (wanted.isEmpty() ? OTHERWISE : WHILE_COPYING).toMillis(), TimeUnit.MILLISECONDS));
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
     } finally {
@@ -96,6 +97,7 @@ final class CopyMeter implements AutoCloseable {
   }
 
   private String line(Lake open, Batch batch) {
+
     List<MirroredTable> awaiting =
         batch.end().tables().stream()
             .filter(table -> table.isFollowed() && table.awaited() != null)
