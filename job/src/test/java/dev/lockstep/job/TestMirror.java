@@ -158,7 +158,11 @@ public final class TestMirror implements AutoCloseable {
 
   /** Starts a job that runs until {@link #stop}, and waits until it has looked at the catalog. */
   public TestMirror start() {
-    launch(Map.of());
+    return start(Map.of());
+  }
+
+  public TestMirror start(Map<String, String> flinkSettings) {
+    launch(flinkSettings);
     MirrorConfig config = config().resolve();
     waitFor(
         () -> {

@@ -118,6 +118,18 @@ public final class LocalPostgres implements AutoCloseable {
     control("restart", "--mode=fast");
   }
 
+  /** Something to do with the files of a server that is stopped. */
+  public interface Maintenance {
+    void run() throws IOException;
+  }
+
+  /** Stops the server in order, does the work, and starts it again. */
+  public void whileStopped(Maintenance work) throws IOException {
+    control("stop", "--mode=fast");
+    work.run();
+    control("start");
+  }
+
   /** Stops the server and deletes its files. */
   @Override
   public void close() {
@@ -166,7 +178,8 @@ public final class LocalPostgres implements AutoCloseable {
     run("pg_ctl", all);
   }
 
-  private void run(String program, List<String> arguments) throws IOException {
+  /** Runs one of the server's programs on its data directory. */
+  public void run(String program, List<String> arguments) throws IOException {
     List<String> command = new ArrayList<>();
     if (asRoot) {
       String runuser = Files.exists(Path.of("/sbin/runuser")) ? "/sbin/runuser" : "runuser";

@@ -1,0 +1,71 @@
+package dev.lockstep.job;
+
+import java.io.IOException;
+import java.nio.file.Path;
+import java.util.function.Function;
+import org.apache.iceberg.TableMetadata;
+import org.apache.iceberg.TableOperations;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.LocationProvider;
+import org.apache.iceberg.jdbc.JdbcCatalog;
+
+/** The embedded catalog, with commits that fail as a test says. */
+public final class FaultyCatalog extends JdbcCatalog {
+  /** What becomes of one commit. */
+  enum Fate {
+    LANDS,
+    FAILS,
+    LANDS_UNACKNOWLEDGED
+  }
+
+  static volatile Function<TableIdentifier, Fate> fate = table -> Fate.LANDS;
+
+  static String config(Path folder) {
+    return "{catalog: {catalog-impl: %s, uri: 'jdbc:sqlite:%s/catalog.db', warehouse: 'file://%2$s', jdbc.schema-version: V1, jdbc.busy_timeout: 60000}}"
+        .formatted(FaultyCatalog.class.getName(), folder);
+  }
+
+  @Override
+  protected TableOperations newTableOps(TableIdentifier table) {
+    TableOperations real = super.newTableOps(table);
+    return new TableOperations() {
+      @Override
+      public void commit(TableMetadata base, TableMetadata next) {
+        Fate chosen = base == next ? Fate.LANDS : fate.apply(table);
+        if (chosen != Fate.FAILS) {
+          real.commit(base, next);
+        }
+        if (chosen != Fate.LANDS) {
+          throw new CommitStateUnknownException(new IOException("the catalog did not answer"));
+        }
+      }
+
+      @Override
+      public TableMetadata current() {
+        return real.current();
+      }
+
+      @Override
+      public TableMetadata refresh() {
+        return real.refresh();
+      }
+
+      @Override
+      public FileIO io() {
+        return real.io();
+      }
+
+      @Override
+      public String metadataFileLocation(String name) {
+        return real.metadataFileLocation(name);
+      }
+
+      @Override
+      public LocationProvider locationProvider() {
+        return real.locationProvider();
+      }
+    };
+  }
+}

@@ -1,0 +1,108 @@
+package dev.lockstep.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+
+import dev.lockstep.job.FaultyCatalog.Fate;
+import dev.lockstep.sink.lake.LocalFileIO;
+import dev.lockstep.sink.state.TableStatus;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.expressions.Expressions;
+import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** A lake that fails, and a lake that someone else writes to. */
+class LakeFaultTest extends MirrorSuite {
+  @BeforeEach
+  void useFaultyCatalog() {
+    mirror
+        .set("lake", FaultyCatalog.config(folder))
+        .execute("CREATE TABLE a AS SELECT 0 AS n; CREATE TABLE b AS TABLE a")
+        .start()
+        .assertMirrored();
+  }
+
+  @AfterEach
+  void mendCatalog() {
+    FaultyCatalog.fate = table -> Fate.LANDS;
+  }
+
+  @Test
+  void neitherLosesNorDoublesACommitOfUnknownOutcome() {
+    for (String victim : List.of("batches", "changelog_1", "watermarks", "a", "rounds")) {
+      for (Fate fate : List.of(Fate.FAILS, Fate.LANDS_UNACKNOWLEDGED)) {
+        AtomicBoolean struck = new AtomicBoolean();
+        FaultyCatalog.fate =
+            table -> table.name().equals(victim) && !struck.getAndSet(true) ? fate : Fate.LANDS;
+        mirror.execute("INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)");
+        TestMirror.waitFor(struck::get);
+        mirror.assertMirrored();
+      }
+    }
+    assertThat(mirror.copies("public.a")).isEqualTo(1);
+  }
+
+  @Test
+  void keepsTheWalWhileTheCatalogIsDown() {
+    String slot =
+        "SELECT confirmed_flush_lsn - '0/0' FROM pg_replication_slots WHERE database = current_database()";
+    AtomicInteger refused = new AtomicInteger();
+    FaultyCatalog.fate = table -> refused.incrementAndGet() > 0 ? Fate.FAILS : Fate.LANDS;
+    mirror.execute("INSERT INTO a VALUES (1)");
+    TestMirror.waitFor(() -> refused.get() >= 3);
+    assertThat(mirror.source().queryLong(slot))
+        .isLessThanOrEqualTo(mirror.batch().end().position());
+    mendCatalog();
+    assertThat(mirror.assertMirrored().copies("public.a")).isEqualTo(1);
+  }
+
+  @Test
+  void goesOnWithoutATableWhoseChangelogTakesNoFiles() throws IOException {
+    Path data =
+        LocalFileIO.path(mirror.lake().folder(mirror.lake().changelogId(1))).resolve("data");
+    Path aside = Files.move(data, folder.resolve("aside"));
+    Files.createFile(data);
+    mirror.execute("INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)");
+    TestMirror.waitFor(() -> mirror.table("public.a").state() == TableStatus.State.NEEDS_COPY);
+    TestMirror.waitFor(() -> mirror.rows("public.b").size() == 2);
+
+    Files.delete(data);
+    Files.move(aside, data);
+    mirror.assertMirrored();
+  }
+
+  @Test
+  void goesOnWithoutATableWhoseTargetTakesNoCommits() {
+    FaultyCatalog.fate = table -> table.name().equals("a") ? Fate.FAILS : Fate.LANDS;
+    mirror.execute("INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)");
+    TestMirror.waitFor(
+        () ->
+            mirror.table("public.a").state() == TableStatus.State.NEEDS_COPY
+                && mirror.rows("public.b").size() == 2);
+    assertThat(mirror.table("public.a").reason()).contains("the catalog did not answer");
+    mendCatalog();
+    mirror.assertMirrored();
+  }
+
+  @Test
+  void copiesAgainWhenATargetHasLostRowsOrIsGone() {
+    mirror.target("public.a").newDelete().deleteFromRowFilter(Expressions.alwaysTrue()).commit();
+    mirror.lake().catalog().dropTable(TableIdentifier.of("public", "b"));
+    mirror.stop().execute("UPDATE a SET n = 5; INSERT INTO b VALUES (1)").assertMirrored();
+  }
+
+  @Test
+  void refusesASecondJobAndASecondLake() {
+    assertThatThrownBy(() -> EmbeddedJob.start(mirror.config(), Goal.SYNC))
+        .hasMessageContaining("another job");
+    mirror.stop().set("lake", "{path: second}");
+    assertThatThrownBy(mirror::sync).hasMessageContaining("belongs to another lake");
+  }
+}

@@ -1,0 +1,53 @@
+package dev.lockstep.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.util.List;
+import java.util.stream.LongStream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * Random histories against a model, which is PostgreSQL itself: the lake must equal it whether the
+ * mirror ran beside the history or lagged many migrations behind. More seeds: {@code -Dseeds=50}.
+ */
+class RandomHistoryTest extends MirrorSuite {
+  static LongStream seeds() {
+    return LongStream.rangeClosed(Long.getLong("first-seed", 1), Long.getLong("seeds", 2));
+  }
+
+  @ParameterizedTest
+  @MethodSource("seeds")
+  void followsTransactionsAndMigrations(long seed) {
+    Workload workload = new Workload(mirror.source(), seed, true);
+    mirror.execute(MirrorSuite.TOASTED, Workload.SCHEMA).start();
+    for (int round = 0; round < 5; round++) {
+      workload.run(12);
+      mirror.assertMirrored();
+    }
+    mirror.stop();
+    workload.run(40);
+    mirror.assertMirrored();
+    assertThat(recordedFailures()).isEmpty();
+  }
+
+  @Test
+  void followsTransactionsWithoutEverCopyingAgain() {
+    Workload workload = new Workload(mirror.source(), 1729, false);
+    mirror.execute(MirrorSuite.TOASTED, Workload.SCHEMA).start();
+    for (int round = 0; round < 10; round++) {
+      workload.run(30);
+      mirror.assertMirrored();
+    }
+    assertThat(mirror.names()).allSatisfy(name -> assertThat(mirror.copies(name)).isEqualTo(1));
+  }
+
+  /** A wrong merge mends itself with a new copy, so an equal lake alone proves too little. */
+  private List<String> recordedFailures() {
+    return LongStream.rangeClosed(1, mirror.lake().latestRound().number())
+        .mapToObj(number -> mirror.lake().rounds().get(number).orElseThrow())
+        .flatMap(round -> round.failures().values().stream())
+        .toList();
+  }
+}

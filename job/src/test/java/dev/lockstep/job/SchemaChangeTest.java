@@ -1,0 +1,173 @@
+package dev.lockstep.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.sink.commit.DdlEntry;
+import dev.lockstep.sink.commit.DdlHistory;
+import dev.lockstep.sink.fault.Failpoint;
+import dev.lockstep.sink.lake.Watermarks;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.Column;
+import dev.lockstep.sink.state.TableStatus;
+import java.util.List;
+import java.util.Set;
+import java.util.UUID;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.catalog.Namespace;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.junit.jupiter.api.Test;
+
+/** DDL that triggers report. */
+class SchemaChangeTest extends MirrorSuite {
+  private static final String TABLE =
+      """
+      CREATE TABLE t (id int PRIMARY KEY, a varchar(5), b text, n numeric(5,2));
+      INSERT INTO t VALUES (1, 'a', 'b', 1.5), (2, 'c', 'd', 'NaN')""";
+
+  @Test
+  void followsMetadataChangesWithoutACopyWhileItLagsBehindThem() {
+    mirror.execute(TABLE).sync();
+    UUID identity = mirror.target("public.t").uuid();
+    mirror
+        .execute(
+            "ALTER TABLE t RENAME a TO x; ALTER TABLE t RENAME b TO a; ALTER TABLE t RENAME x TO b; UPDATE t SET a = 'e' WHERE id = 1",
+            "ALTER TABLE t ALTER b TYPE text, ALTER n TYPE numeric(12,2), ADD c date DEFAULT 'infinity'; INSERT INTO t VALUES (3)",
+            "ALTER TABLE t DROP a; ALTER TABLE t ADD a int DEFAULT 7; ALTER TABLE t ALTER n TYPE numeric; DELETE FROM t WHERE id = 2",
+            "ALTER TABLE t DROP CONSTRAINT t_pkey; INSERT INTO t SELECT * FROM t; UPDATE t SET id = 9 WHERE id = 3",
+            "CREATE SCHEMA s; ALTER TABLE t SET SCHEMA s; ALTER TABLE s.t RENAME TO \"T t\"; ALTER SCHEMA s RENAME TO u")
+        .assertMirrored();
+    assertThat(mirror.target("u.t_t").uuid()).isEqualTo(identity);
+    assertThat(mirror.copies("u.t_t")).isEqualTo(1);
+    assertThat(mirror.lake().views().orElseThrow().listViews(Namespace.of("public_live")))
+        .isEmpty();
+  }
+
+  @Test
+  void copiesOnlyTheTableWhoseValuesChanged() {
+    mirror
+        .execute(
+            TABLE,
+            """
+        CREATE TYPE mood AS ENUM ('sad'); CREATE TYPE pair AS (a int, b mood);
+        CREATE TABLE typed (id int PRIMARY KEY, p pair); INSERT INTO typed VALUES (1, (1, 'sad'));
+        CREATE UNLOGGED TABLE scratch AS SELECT 1 AS id""")
+        .start()
+        .assertMirrored();
+    mirror.execute("ALTER TYPE mood RENAME VALUE 'sad' TO 'glad'").assertMirrored();
+    mirror
+        .execute("ALTER TYPE pair ADD ATTRIBUTE c date", "ALTER TABLE scratch SET LOGGED")
+        .assertMirrored();
+    assertThat(mirror.copies("public.t")).isEqualTo(1);
+    mirror
+        .execute(
+            "ALTER TABLE t ALTER id TYPE int USING id * 100", "ALTER TABLE scratch SET UNLOGGED")
+        .assertMirrored();
+    assertThat(List.of(mirror.copies("public.t"), mirror.copies("public.typed")))
+        .containsExactly(2L, 3L);
+  }
+
+  @Test
+  void swapsNamesAndKeepsADroppedTable() {
+    mirror
+        .execute(
+            "CREATE TABLE a AS SELECT 1 AS v; CREATE TABLE b AS SELECT 2 AS v; CREATE TABLE \"A\" AS SELECT 3 AS _deleted")
+        .start()
+        .assertMirrored();
+    assertThat(mirror.table("public.a_2").table().columns())
+        .extracting(Column::name)
+        .containsExactly("_deleted_2");
+    int id = mirror.table("public.a").table().id();
+    mirror
+        .execute("ALTER TABLE a RENAME TO c; ALTER TABLE b RENAME TO a; ALTER TABLE c RENAME TO b")
+        .assertMirrored();
+    assertThat(mirror.table("public.b").table().id()).isEqualTo(id);
+
+    mirror
+        .execute("INSERT INTO b VALUES (4); DROP TABLE b; CREATE TABLE b AS SELECT 'new' AS w")
+        .assertMirrored();
+    assertThat(
+            Contents.ofTarget(
+                mirror.lake().find(mirror.lake().parkedId(id)).orElseThrow(),
+                mirror.batch().end().table(id).orElseThrow().shape()))
+        .containsExactly("1", "4");
+  }
+
+  @Test
+  void recordsEachCommandWithItsCommitAndIgnoresForgeries() {
+    mirror.execute(TABLE).sync();
+    long before = mirror.batch().number();
+    mirror
+        .execute(
+            "BEGIN; ALTER TABLE t DROP b; ROLLBACK",
+            "CREATE INDEX ON t (a); ALTER TABLE t RENAME a TO z; TRUNCATE t",
+            "SELECT pg_logical_emit_message(true, 'pg_ddl', '{\"all\": true}'), pg_logical_emit_message(false, 'pg_ddl', '')",
+            "SELECT pg_logical_emit_message(true, 'lockstep_' || current_database(), 'note ../../batches')")
+        .assertMirrored();
+    List<DdlEntry> history = new DdlHistory(mirror.lake()).read(before, Long.MAX_VALUE);
+    assertThat(history)
+        .extracting(entry -> entry.record().changeClass().toString())
+        .containsExactly("safe_additive", "semantic", "destructive");
+    assertThat(history).extracting(DdlEntry::commit).containsOnly(history.get(0).commit());
+    assertThat(mirror.batch().end().ignoredMessages()).isEqualTo(3);
+    assertThat(mirror.copies("public.t")).isEqualTo(1);
+  }
+
+  @Test
+  void pausesAtDestructiveDdlUntilResync() {
+    mirror
+        .set("ddl", "{on-destructive: pause}")
+        .execute(
+            TABLE, "CREATE TABLE gone AS SELECT 1 AS v; CREATE TABLE other (id int PRIMARY KEY)")
+        .start()
+        .assertMirrored();
+    List<String> rows = mirror.rows("public.t");
+    mirror
+        .execute(
+            "ALTER TABLE t DROP b; DELETE FROM t WHERE id = 1; DROP TABLE gone; CREATE TABLE gone AS SELECT 2 AS v; INSERT INTO other VALUES (1)")
+        .settle();
+    assertThat(mirror.table("public.t").state()).isEqualTo(TableStatus.State.PAUSED);
+    assertThat(mirror.table("public.t").applied().refusal())
+        .contains("a column was dropped", "resync public.t");
+    assertThat(mirror.rows("public.t")).isEqualTo(rows);
+    assertThat(mirror.rows("public.gone")).containsExactly("1");
+    assertThat(mirror.rows("public.other")).containsExactly("1");
+
+    CatchUp.resync(
+        mirror.config(),
+        Set.of(mirror.table("public.t").table().id(), mirror.table("public.gone").table().id()));
+    assertThat(mirror.assertMirrored().rows("public.gone")).containsExactly("2");
+  }
+
+  @Test
+  void showsNoBatchUntilTheTableThatItRewroteIsCopiedOrTheHoldEnds() {
+    mirror
+        .set("max-hold", "2s")
+        .execute(TABLE, "CREATE TABLE other (id int PRIMARY KEY)")
+        .start()
+        .assertMirrored();
+    Watermarks watermarks = new Watermarks(mirror.lake());
+    try (Pause snapshot = pauseAt(Failpoint.SNAPSHOT_TAKEN)) {
+      mirror.execute("ALTER TABLE t ALTER id TYPE bigint; INSERT INTO other VALUES (1)");
+      snapshot.awaitReached();
+      Batch held = mirror.batch();
+      TestMirror.waitFor(() -> watermarks.read().batch() >= held.number());
+      assertThat(watermarks.read().visibleAt()).isAfter(held.committedAt().plusMillis(1900));
+      assertThat(mirror.table("public.t").state()).isEqualTo(TableStatus.State.COPYING);
+    }
+    mirror.assertMirrored();
+  }
+
+  @Test
+  void leavesAloneATableThatIsNotOurs() {
+    mirror.lake().ensureNamespace(Namespace.of("public"));
+    UUID theirs =
+        mirror.lake().catalog().createTable(TableIdentifier.of("public", "t"), new Schema()).uuid();
+    mirror.execute(TABLE, "CREATE TABLE other AS SELECT 1 AS v").sync();
+    assertThat(mirror.table("public.t").reason()).contains("does not belong to the mirror");
+    assertThat(mirror.target("public.t").uuid()).isEqualTo(theirs);
+    assertThat(mirror.rows("public.other")).containsExactly("1");
+
+    mirror.lake().catalog().dropTable(TableIdentifier.of("public", "t"));
+    mirror.assertMirrored();
+  }
+}

@@ -1,0 +1,49 @@
+package dev.lockstep.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.io.IOException;
+import org.junit.jupiter.api.Test;
+
+/** Filters and names from the config, as the source and the config change. */
+class SelectionChangeTest extends MirrorSuite {
+  @Test
+  void neverStoresAColumnThatIsLeftOut() throws IOException {
+    mirror
+        .set("tables", "{public.people: {leave-out: [ssn]}}")
+        .execute(
+            "CREATE TABLE people (id int PRIMARY KEY, ssn text, name text); INSERT INTO people VALUES (1, 'secret-1', 'shown')")
+        .sync()
+        .execute(
+            "ALTER TABLE people RENAME ssn TO code; ALTER TABLE people RENAME TO staff; ALTER TABLE staff ALTER code SET DEFAULT 'secret-2'",
+            "INSERT INTO staff (id) VALUES (2); ALTER TABLE staff ADD ssn text DEFAULT 'secret-3'; ALTER TABLE staff ALTER id TYPE bigint")
+        .assertMirrored();
+    assertThat(mirror.rows("public.staff")).containsExactly("1|shown", "2|NULL");
+    assertThat(LakeFiles.containing(folder, "secret-")).isEmpty();
+    assertThat(LakeFiles.containing(folder, "shown")).isNotEmpty();
+
+    assertThat(mirror.set("tables", "{}").sync().rows("public.staff"))
+        .contains("1|secret-1|shown|secret-3");
+  }
+
+  @Test
+  void addsRemovesAndRenamesTablesAtTheNextStart() {
+    mirror
+        .select("exclude: [public.b]")
+        .execute(
+            "CREATE TABLE a AS SELECT 1 AS v; CREATE TABLE b AS TABLE a; CREATE TABLE c AS TABLE a")
+        .assertMirrored();
+    mirror
+        .select("exclude: [public.a]")
+        .set("schemas", "{public: shop}")
+        .set("tables", "{public.c: {name: d}}")
+        .assertMirrored();
+    assertThat(mirror.names()).containsExactly("shop.b", "shop.d");
+    assertThat(mirror.copies("shop.d")).isEqualTo(1);
+    assertThat(
+            mirror
+                .source()
+                .queryString("SELECT relreplident FROM pg_class WHERE oid = 'a'::regclass"))
+        .isEqualTo("d");
+  }
+}

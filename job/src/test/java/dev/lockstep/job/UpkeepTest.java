@@ -1,0 +1,168 @@
+package dev.lockstep.job;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
+
+import dev.lockstep.sink.apply.TableForm;
+import dev.lockstep.sink.changelog.Changelogs;
+import dev.lockstep.sink.fault.Failpoint;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.LocalFileIO;
+import dev.lockstep.sink.targets.TargetFiles;
+import dev.lockstep.sink.targets.TargetWriter;
+import dev.lockstep.sink.upkeep.Erasure;
+import dev.lockstep.sink.upkeep.Leases;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Set;
+import java.util.stream.StreamSupport;
+import org.apache.iceberg.Table;
+import org.junit.jupiter.api.Test;
+
+/** A lake that has been running for a while. */
+class UpkeepTest extends MirrorSuite {
+  private static final String TABLE =
+      "CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t SELECT n, 'kept' FROM generate_series(1, 100) n";
+
+  @Test
+  void shrinksToWhatIsNeededAndThenCommitsNothing() throws IOException {
+    mirror
+        .set("retention", "2s")
+        .set("query-age", "1s")
+        .execute(TABLE, "CREATE TABLE dropped AS TABLE t")
+        .start()
+        .assertMirrored();
+    long tagged = mirror.target("public.t").currentSnapshot().snapshotId();
+    mirror.target("public.t").manageSnapshots().createTag("audit", tagged).commit();
+    Path data = LocalFileIO.path(mirror.target("public.t").location()).resolve("data");
+    Path orphan = Files.createFile(data.resolve("lockstep-crashed.parquet"));
+    Path theirs = Files.createFile(data.resolve("being-written-by-spark.parquet"));
+    mirror.execute("DROP TABLE dropped");
+    for (int i = 1; i <= 17; i++) {
+      mirror.execute("UPDATE t SET v = 'new' WHERE id = " + i).settle();
+    }
+    Lake lake = mirror.lake();
+    TestMirror.waitFor(
+        () ->
+            lake.catalog().listTables(lake.namespace()).stream()
+                .noneMatch(id -> id.name().endsWith("_2")));
+    TestMirror.waitFor(
+        () ->
+            Files.notExists(orphan)
+                && Changelogs.files(lake.find(lake.changelogId(1)).orElseThrow(), 0, Long.MAX_VALUE)
+                    .isEmpty());
+    TestMirror.waitFor(
+        () ->
+            snapshots(mirror.target("public.t")) == 2
+                && lake.catalog().listTables(lake.namespace()).stream()
+                    .allMatch(id -> snapshots(lake.catalog().loadTable(id)) == 1));
+
+    Table target = mirror.target("public.t");
+    assertThat(new TargetFiles(target).all()).hasSizeLessThan(8);
+    assertThat(new TargetFiles(target, target.snapshot("audit")).all())
+        .allSatisfy(file -> assertThat(LocalFileIO.path(file.data().location())).exists());
+    assertThat(theirs).exists();
+    assertThat(Erasure.obstacles(lake)).singleElement().asString().contains("the tag audit");
+    Set<Path> tidy = Set.copyOf(LakeFiles.all(folder));
+    await().during(Duration.ofSeconds(2)).until(() -> tidy.containsAll(LakeFiles.all(folder)));
+    mirror.execute("DELETE FROM t WHERE id = 1").assertMirrored();
+  }
+
+  @Test
+  void erasesADeletedRowFromEveryFileOnceNoLeaseKeepsIt() {
+    mirror
+        .set("erase-within", "8s")
+        .set("apply-interval", "1h")
+        .execute(TABLE, "INSERT INTO t VALUES (0, 'zz-private')")
+        .start()
+        .assertMirrored();
+    new Leases(mirror.lake()).hold("branch", 1);
+    mirror
+        .execute("UPDATE t SET v = 'zz-private-too' WHERE id = 1")
+        .execute("DELETE FROM t WHERE id <= 1")
+        .assertMirrored();
+    Path changelog = LocalFileIO.path(mirror.lake().folder(mirror.lake().changelogId(1)));
+    TestMirror.waitFor(
+        () -> {
+          List<Path> holders = LakeFiles.containing(folder, "zz-priv");
+          return !holders.isEmpty()
+              && holders.stream().allMatch(file -> file.startsWith(changelog));
+        });
+    new Leases(mirror.lake()).release("branch");
+    TestMirror.waitFor(() -> LakeFiles.containing(folder, "zz-priv").isEmpty());
+    assertThat(mirror.assertMirrored().rows("public.t")).hasSize(99);
+  }
+
+  @Test
+  void appliesAgainWhenAnotherToolCompactsTheTargetMeanwhile() {
+    mirror
+        .execute(TABLE)
+        .start()
+        .assertMirrored()
+        .execute("DELETE FROM t WHERE id < 10")
+        .assertMirrored();
+    try (Pause written = pauseAt(Failpoint.TARGET_WRITTEN)) {
+      mirror.execute("DELETE FROM t WHERE id = 20");
+      written.awaitReached();
+      Table target = mirror.target("public.t");
+      TableForm form = TableForm.of(mirror.table("public.t").table(), 1);
+      TargetFiles files = new TargetFiles(target);
+      TargetWriter writer = TargetWriter.laidOut(target, form.newRows());
+      files.all().forEach(file -> file.read(form.newCursor(form.columns()), writer::write));
+      files.remove(files.all());
+      files.add(writer.finish());
+      files.stageAsRewrite(target);
+    }
+    assertThat(mirror.assertMirrored().copies("public.t")).isEqualTo(1);
+  }
+
+  @Test
+  void laysATargetOutAsTheConfigSaysThroughMigrations() {
+    mirror
+        .set(
+            "tables",
+            "{public.t: {partition-by: ['day(at)', region], sort-by: ['id desc'], properties: {owner: sales}}}")
+        .execute(
+            """
+            CREATE TABLE t (id int PRIMARY KEY, at timestamptz, region text);
+            INSERT INTO t SELECT n, timestamptz '2026-01-01 00:00+00' + n % 2 * interval '1 day', nullif('r' || n % 3, 'r0') FROM generate_series(1, 60) n""")
+        .start()
+        .assertMirrored();
+    Table target = mirror.target("public.t");
+    assertThat(target.properties()).containsEntry("owner", "sales");
+    TableForm form = TableForm.of(mirror.table("public.t").table(), 1);
+    assertThat(new TargetFiles(target).all())
+        .hasSize(6)
+        .allSatisfy(
+            file -> {
+              List<Integer> ids = new ArrayList<>();
+              file.read(form.newCursor(form.identity()), row -> ids.add((Integer) row.value(0)));
+              assertThat(ids).hasSize(10).isSortedAccordingTo(Comparator.reverseOrder());
+            });
+    mirror
+        .execute("UPDATE t SET region = 'moved' WHERE id < 9; ALTER TABLE t RENAME at TO placed")
+        .assertMirrored();
+    assertThat(mirror.target("public.t").spec().fields()).hasSize(2);
+    mirror.execute("ALTER TABLE t DROP placed; DELETE FROM t WHERE id > 50").assertMirrored();
+    assertThat(mirror.target("public.t").spec().fields()).hasSize(1);
+    assertThat(
+            mirror
+                .stop()
+                .set("tables", "{}")
+                .execute("DELETE FROM t WHERE id = 1")
+                .assertMirrored()
+                .target("public.t")
+                .spec()
+                .isPartitioned())
+        .isFalse();
+  }
+
+  private static long snapshots(Table table) {
+    return StreamSupport.stream(table.snapshots().spliterator(), false).count();
+  }
+}
