@@ -10,7 +10,7 @@ class SelectionChangeTest extends MirrorSuite {
   @Test
   void neverStoresAColumnThatIsLeftOut() throws IOException {
     mirror
-        .set("tables", "{public.people: {leave-out: [ssn]}}")
+        .set("tables", "{public.people: {leave-out-columns: [ssn]}}")
         .execute(
             "CREATE TABLE people (id int PRIMARY KEY, ssn text, name text); INSERT INTO people VALUES (1, 'secret-1', 'shown')")
         .sync()
@@ -27,6 +27,26 @@ class SelectionChangeTest extends MirrorSuite {
   }
 
   @Test
+  void leavesIdentitiesAloneWhenToldTo() {
+    mirror
+        .select("replica-identity: never")
+        .execute(
+            "CREATE TABLE bare AS SELECT 1 AS v; CREATE TABLE prepared AS TABLE bare; ALTER TABLE prepared REPLICA IDENTITY FULL")
+        .sync()
+        .execute(
+            "CREATE TABLE later AS TABLE bare; UPDATE bare SET v = 2; UPDATE prepared SET v = 2")
+        .sync();
+    assertThat(mirror.names()).containsExactly("public.prepared");
+    assertThat(mirror.rows("public.prepared")).containsExactly("2");
+    assertThat(
+            mirror
+                .source()
+                .queryColumn(
+                    "SELECT relname FROM pg_class WHERE relreplident = 'f' AND relnamespace = 'public'::regnamespace"))
+        .containsExactly("prepared");
+  }
+
+  @Test
   void addsRemovesAndRenamesTablesAtTheNextStart() {
     mirror
         .select("exclude: [public.b]")
@@ -35,8 +55,8 @@ class SelectionChangeTest extends MirrorSuite {
         .assertMirrored();
     mirror
         .select("exclude: [public.a]")
-        .set("schemas", "{public: shop}")
-        .set("tables", "{public.c: {name: d}}")
+        .set("schemas", "{public: {lake-name: shop}}")
+        .set("tables", "{public.c: {lake-name: d}}")
         .assertMirrored();
     assertThat(mirror.names()).containsExactly("shop.b", "shop.d");
     assertThat(mirror.copies("shop.d")).isEqualTo(1);

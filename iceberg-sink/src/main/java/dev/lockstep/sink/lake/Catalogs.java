@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.ServiceLoader;
+import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.CatalogUtil;
@@ -15,6 +16,7 @@ import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.catalog.ViewCatalog;
 import org.apache.iceberg.exceptions.NoSuchViewException;
+import org.apache.iceberg.jdbc.UncheckedSQLException;
 import org.apache.iceberg.rest.RESTCatalog;
 
 /** Opens the Iceberg catalog that the settings name. */
@@ -50,14 +52,29 @@ final class Catalogs {
       properties.putIfAbsent(CatalogProperties.FILE_IO_IMPL, "org.apache.iceberg.aws.s3.S3FileIO");
     }
     try {
-      return CatalogUtil.buildIcebergCatalog(
-          properties.getOrDefault("name", NAME), properties, new Configuration());
+      return build(properties);
     } catch (IllegalArgumentException | UnsupportedOperationException e) {
       throw LockstepException.usage(
           "cannot open " + settings + ": " + settings.redact(String.valueOf(e.getMessage())),
           "correct lake.catalog, which takes Iceberg's own catalog properties");
     } catch (RuntimeException e) {
       throw settings.failure("cannot open " + settings, e);
+    }
+  }
+
+  /**
+   * A JDBC catalog creates its own tables when it is first opened, and the loser of that race
+   * fails.
+   */
+  private static synchronized Catalog build(Map<String, String> properties) {
+    Supplier<Catalog> open =
+        () ->
+            CatalogUtil.buildIcebergCatalog(
+                properties.getOrDefault("name", NAME), properties, new Configuration());
+    try {
+      return open.get();
+    } catch (UncheckedSQLException raced) {
+      return open.get();
     }
   }
 

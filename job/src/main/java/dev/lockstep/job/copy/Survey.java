@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
+import dev.lockstep.ddl.Identity;
 import dev.lockstep.ddl.SourceCatalog;
 import dev.lockstep.ddl.SourceObjects;
 import dev.lockstep.ddl.TableDescription;
@@ -83,6 +84,25 @@ public final class Survey {
     return result;
   }
 
+  /** The tables that {@code replica-identity: never} leaves out. */
+  private Set<Long> withoutIdentity(Connection source, List<List<TableDescription>> families)
+      throws SQLException {
+    List<List<TableDescription>> keyless =
+        families.stream()
+            .filter(family -> Descriptions.reliesOnFullIdentity(config, family.get(0)))
+            .toList();
+    Map<Long, Identity> identities =
+        keyless.isEmpty() ? Map.of() : new SourceCatalog(source).identities();
+    return keyless.stream()
+        .filter(
+            family ->
+                Descriptions.leaves(family).stream()
+                    .map(identities::get)
+                    .anyMatch(identity -> identity == null || identity.setting() != 'f'))
+        .map(family -> family.get(0).oid())
+        .collect(toSet());
+  }
+
   private Result compare(
       Connection source,
       Boundary known,
@@ -98,6 +118,7 @@ public final class Survey {
     List<MirroredTable> present =
         known.tables().stream().filter(table -> table.droppedAt() == null).toList();
     present.forEach(table -> suspects.remove(table.source().oid()));
+    suspects.removeAll(withoutIdentity(source, suspects.stream().map(families::get).toList()));
     for (MirroredTable table : present) {
       long oid = table.source().oid();
       if (table.isFollowed() && !Descriptions.agree(table, families.getOrDefault(oid, List.of()))) {

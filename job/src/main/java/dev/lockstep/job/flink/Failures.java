@@ -5,6 +5,7 @@ import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.PortableConfig;
 import dev.lockstep.job.sql.Queries;
 import java.sql.SQLException;
+import java.util.concurrent.CancellationException;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -24,6 +25,9 @@ final class Failures {
   }
 
   static RuntimeException forFlink(MirrorConfig config, Throwable thrown) {
+    if (thrown instanceof CancellationException stopping) {
+      return stopping;
+    }
     LOG.debug("a part of the job failed", thrown);
     LockstepException failure =
         LockstepException.in(thrown).orElseGet(() -> explain(config, thrown));

@@ -162,7 +162,8 @@ public final class CatalogFollower {
     MirroredTable table = registry.owner(now.oid());
     boolean selected = Descriptions.isSelected(config, now);
     if (table == null || table.source().oid() != now.oid()) {
-      if (selected) {
+      // A description does not tell the identity. A survey looks that up before it reports.
+      if (selected && (observed || !Descriptions.reliesOnFullIdentity(config, now))) {
         create(now);
       }
     } else if (table.isFollowed() && !selected) {

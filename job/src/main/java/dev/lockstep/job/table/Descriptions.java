@@ -19,10 +19,14 @@ public final class Descriptions {
   public static boolean isSelected(MirrorConfig config, TableDescription table) {
     Selection selection = config.selection();
     return (table.logged() || table.partitioned())
-        && (config.source().manageIdentity() || !table.key().isEmpty())
         && (table.extensionMember()
             ? selection.includesExtensionTable(table.schema(), table.name())
             : selection.includes(table.schema(), table.name()));
+  }
+
+  /** Whether a table can be mirrored only if someone has given it FULL identity. */
+  public static boolean reliesOnFullIdentity(MirrorConfig config, TableDescription table) {
+    return !config.source().manageIdentity() && table.key().isEmpty();
   }
 
   /** Whether a table is as this family, its root first, describes it. */
@@ -55,7 +59,7 @@ public final class Descriptions {
     return relation.logged() && !relation.partitioned();
   }
 
-  static Set<Long> leaves(List<TableDescription> family) {
+  public static Set<Long> leaves(List<TableDescription> family) {
     return family.stream()
         .filter(Descriptions::holdsRows)
         .map(TableDescription::oid)
