@@ -70,18 +70,26 @@ class CrashTest extends MirrorSuite {
 
   @Test
   void survivesACrashAtEachStepOfUpkeep() {
-    mirror
-        .set("retention", "16s")
-        .set("query-age", "2s")
-        .execute("CREATE TABLE keyless (n int)")
-        .start()
-        .assertMirrored();
-    List<AtomicBoolean> crashes = IN_UPKEEP.stream().map(CrashTest::crashAt).toList();
+    mirror.set("query-age", "1s").execute("CREATE TABLE keyless (n int)").start().assertMirrored();
+    List<AtomicBoolean> crashes =
+        Stream.of(
+                Failpoint.TARGET_COMPACTED,
+                Failpoint.SNAPSHOTS_EXPIRED,
+                Failpoint.CHANGELOG_COMPACTED)
+            .map(CrashTest::crashAt)
+            .toList();
     TestMirror.waitFor(
         () -> {
-          mirror.execute("INSERT INTO keyless VALUES (1)");
+          mirror.execute("INSERT INTO keyless VALUES (1)").settle();
           return crashes.stream().allMatch(AtomicBoolean::get);
         });
+    AtomicBoolean trimming = crashAt(Failpoint.CHANGELOG_TRIMMED);
+    mirror
+        .stop()
+        .set("retention", "1s")
+        .start()
+        .execute("DELETE FROM keyless WHERE ctid = '(0,1)'");
+    TestMirror.waitFor(trimming::get);
     assertThat(mirror.assertMirrored().lake().latestRound().failures()).isEmpty();
   }
 

@@ -3,7 +3,6 @@ package dev.lockstep.job;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toMap;
-import static java.util.stream.Collectors.toSet;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
@@ -39,7 +38,6 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
@@ -164,25 +162,33 @@ public final class TestMirror implements AutoCloseable {
   public TestMirror start(Map<String, String> flinkSettings) {
     launch(flinkSettings);
     MirrorConfig config = config().resolve();
-    waitFor(
-        () -> {
-          try (Connection connection = config.source().connect()) {
-            Set<Long> known =
-                lake().batches().latest().stream()
-                    .flatMap(batch -> batch.end().tables().stream())
-                    .map(table -> table.source().oid())
-                    .collect(toSet());
-            return Slot.read(connection, config.slotName())
-                    .filter(slot -> slot.holder() != 0)
-                    .isPresent()
-                && lake().batches().latest().filter(batch -> batch.end().position() > 0).isPresent()
-                && new SourceCatalog(connection)
-                    .describeAll().stream()
-                        .filter(
-                            table -> !table.isPartition() && Descriptions.isSelected(config, table))
-                        .allMatch(table -> known.contains(table.oid()));
-          }
-        });
+    try (Connection connection = config.source().connect()) {
+      List<Long> selected =
+          new SourceCatalog(connection)
+              .describeAll().stream()
+                  .filter(table -> !table.isPartition() && Descriptions.isSelected(config, table))
+                  .map(TableDescription::oid)
+                  .toList();
+      waitFor(
+          () ->
+              Slot.read(connection, config.slotName())
+                      .filter(slot -> slot.holder() != 0)
+                      .isPresent()
+                  && lake()
+                      .batches()
+                      .latest()
+                      .map(Batch::end)
+                      .filter(
+                          end ->
+                              end.position() > 0
+                                  && end.tables().stream()
+                                      .map(table -> table.source().oid())
+                                      .toList()
+                                      .containsAll(selected))
+                      .isPresent());
+    } catch (SQLException e) {
+      throw new IllegalStateException(e);
+    }
     return this;
   }
 

@@ -142,7 +142,7 @@ public final class LocalPostgres implements AutoCloseable {
   }
 
   private void initialise(Map<String, String> extra) throws IOException {
-    Path passwordFile = Files.writeString(home.resolve("password"), password);
+    Path passwordFile = Files.writeString(home.resolve("password"), ScramSecret.of(password));
     if (asRoot) {
       var owner =
           home.getFileSystem().getUserPrincipalLookupService().lookupPrincipalByName(UNPRIVILEGED);

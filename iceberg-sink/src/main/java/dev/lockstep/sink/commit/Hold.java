@@ -24,7 +24,7 @@ public record Hold(List<MirroredTable> tables) {
           || target.name() == null
           || target.refusal() != null
           || table.pause() != null
-          || (table.awaited() != null && table.awaited().failure() != null)) {
+          || isInTrouble(batch, round, table, target)) {
         continue;
       }
       long wanted = batch.mark(table).epoch();
@@ -37,6 +37,14 @@ public record Hold(List<MirroredTable> tables) {
       }
     }
     return new Hold(holding);
+  }
+
+  /** Waiting is for work that is under way, not for work that has failed. */
+  private static boolean isInTrouble(
+      Batch batch, Round round, MirroredTable table, AppliedTable target) {
+    return (table.awaited() != null && table.awaited().failure() != null)
+        || batch.hasGap(table, target.mark())
+        || round.failures().containsKey(table.id());
   }
 
   public boolean isEmpty() {

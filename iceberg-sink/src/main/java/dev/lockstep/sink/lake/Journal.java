@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Journal<T> {
   private static final String LATEST_PROPERTY = "lockstep.latest";
+  private static final String FILE_PROPERTY = "lockstep.latest-file";
   private static final int TRIM_EVERY = 8;
   private static final Types.NestedField NUMBER =
       Types.NestedField.required(1, "number", Types.LongType.get());
@@ -65,7 +66,9 @@ public final class Journal<T> {
     long number = refresh();
     if (number >= 0 && (newest == null || numberOf.applyAsLong(newest) != number)) {
       newest =
-          read(number).orElseThrow(() -> new NotFoundException("%s lacks its row %s", id, number));
+          readLatest(number)
+              .or(() -> read(number))
+              .orElseThrow(() -> new NotFoundException("%s lacks its row %s", id, number));
     }
     return number < 0 ? Optional.empty() : Optional.ofNullable(newest);
   }
@@ -116,6 +119,7 @@ public final class Journal<T> {
               }
               write.commit();
               edit.setProperty(LATEST_PROPERTY, number);
+              edit.setProperty(FILE_PROPERTY, FileStatistics.toJson(file));
               edit.commit();
               return document;
             });
@@ -150,19 +154,33 @@ public final class Journal<T> {
     return Long.parseLong(table.properties().getOrDefault(LATEST_PROPERTY, "-1"));
   }
 
-  private Optional<T> read(long number) {
-    List<T> found = new ArrayList<>();
-    for (FileScanTask task : ParquetFiles.plan(table(), Expressions.equal(NUMBER.name(), number))) {
-      ParquetFiles.read(
-          table().io(),
-          task.file(),
-          SCHEMA,
-          row -> {
-            if (row.get(0, Long.class) == number) {
-              found.add(Json.read(row.get(2, String.class), type));
-            }
-          });
+  /** Spares the manifests, unless another tool has compacted the file away. */
+  private Optional<T> readLatest(long number) {
+    try {
+      return Optional.ofNullable(table().properties().get(FILE_PROPERTY))
+          .flatMap(file -> find(number, FileStatistics.fromJson(file)));
+    } catch (NotFoundException e) {
+      return Optional.empty();
     }
+  }
+
+  private Optional<T> read(long number) {
+    return ParquetFiles.plan(table(), Expressions.equal(NUMBER.name(), number)).stream()
+        .flatMap(task -> find(number, task.file()).stream())
+        .findFirst();
+  }
+
+  private Optional<T> find(long number, DataFile file) {
+    List<T> found = new ArrayList<>();
+    ParquetFiles.read(
+        table().io(),
+        file,
+        SCHEMA,
+        row -> {
+          if (row.get(0, Long.class) == number) {
+            found.add(Json.read(row.get(2, String.class), type));
+          }
+        });
     return found.stream().findFirst();
   }
 }

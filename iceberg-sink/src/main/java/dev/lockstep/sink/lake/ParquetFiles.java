@@ -57,7 +57,7 @@ public final class ParquetFiles {
 
   /** A writer of one unpartitioned file, for a caller to adjust and {@link #open}. */
   public static Parquet.DataWriteBuilder writer(OutputFile file, Schema schema) {
-    return Parquet.writeData(file)
+    return NoHadoopDefaults.during(() -> Parquet.writeData(file))
         .schema(schema)
         .setAll(DEFAULTS)
         .withSpec(PartitionSpec.unpartitioned())

@@ -110,6 +110,13 @@ public final class Threads {
     }
   }
 
+  /** Libraries report an interrupt as all kinds of failure, none of which is worth a warning. */
+  public static void throwIfInterrupted() {
+    if (Thread.currentThread().isInterrupted()) {
+      throw interrupted();
+    }
+  }
+
   /** Restores the flag that catching an interrupt cleared, and returns what to throw. */
   public static CancellationException interrupted() {
     Thread.currentThread().interrupt();

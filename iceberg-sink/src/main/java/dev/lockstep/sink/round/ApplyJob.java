@@ -3,6 +3,7 @@ package dev.lockstep.sink.round;
 import dev.lockstep.sink.apply.TableApplier;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.TableLayout;
+import dev.lockstep.sink.lake.Threads;
 import dev.lockstep.sink.state.AppliedTable;
 import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.LakeName;
@@ -40,6 +41,7 @@ public record ApplyJob(Batch batch, @Nullable LakeName name, Tidiness tidiness) 
     } catch (DivergedException e) {
       return new Outcome(id, null, e.getMessage(), true);
     } catch (RuntimeException e) {
+      Threads.throwIfInterrupted();
       LOG.debug("cannot apply {}", table().name(), e);
       return new Outcome(
           id, null, lake.settings().failure("its target cannot be written", e).summary(), false);
@@ -50,6 +52,7 @@ public record ApplyJob(Batch batch, @Nullable LakeName name, Tidiness tidiness) 
     try {
       return new TargetCompactor(lake).compact(table(), merged, tidiness);
     } catch (RuntimeException e) {
+      Threads.throwIfInterrupted();
       LOG.warn("{}", lake.settings().failure("cannot compact " + table().name(), e).summary());
       return merged;
     }

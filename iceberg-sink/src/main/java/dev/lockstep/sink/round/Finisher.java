@@ -198,6 +198,7 @@ public final class Finisher implements AutoCloseable {
           views.publishFeed(table);
         }
       } catch (RuntimeException e) {
+        Threads.throwIfInterrupted();
         // If it is the lake as a whole that fails, so will the recording of the round.
         fail(
             table.id(),

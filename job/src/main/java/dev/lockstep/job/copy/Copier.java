@@ -7,8 +7,8 @@ import dev.lockstep.job.note.Notes;
 import dev.lockstep.job.sql.Queries;
 import dev.lockstep.job.sql.Session;
 import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.Threads;
 import java.sql.SQLException;
-import java.util.concurrent.CancellationException;
 import java.util.function.BooleanSupplier;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -59,9 +59,8 @@ public final class Copier implements AutoCloseable {
               + (Queries.is(e, "42501")
                   ? "give the role SELECT on it, and BYPASSRLS if it has row security"
                   : "mend that in the source");
-    } catch (CancellationException e) {
-      throw e;
     } catch (RuntimeException e) {
+      Threads.throwIfInterrupted();
       session.close();
       LOG.debug("cannot copy table {}", table, e);
       LockstepException known = LockstepException.in(e).orElse(null);

@@ -4,8 +4,8 @@ import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.PortableConfig;
 import dev.lockstep.job.sql.Queries;
+import dev.lockstep.sink.lake.Threads;
 import java.sql.SQLException;
-import java.util.concurrent.CancellationException;
 import org.apache.flink.runtime.execution.SuppressRestartsException;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -25,8 +25,8 @@ final class Failures {
   }
 
   static RuntimeException forFlink(MirrorConfig config, Throwable thrown) {
-    if (thrown instanceof CancellationException stopping) {
-      return stopping;
+    if (Thread.currentThread().isInterrupted()) {
+      return Threads.interrupted();
     }
     LOG.debug("a part of the job failed", thrown);
     LockstepException failure =

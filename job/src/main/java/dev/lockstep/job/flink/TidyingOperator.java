@@ -2,6 +2,7 @@ package dev.lockstep.job.flink;
 
 import dev.lockstep.job.config.PortableConfig;
 import dev.lockstep.job.work.Work;
+import dev.lockstep.sink.lake.Threads;
 import dev.lockstep.sink.upkeep.Upkeep;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
@@ -39,6 +40,7 @@ abstract class TidyingOperator<O> extends BackgroundOperator<Work, O> {
               upkeep = upkeep == null ? new Upkeep(lake(), config().lifetimes()) : upkeep;
               step.accept(upkeep);
             } catch (RuntimeException e) {
+              Threads.throwIfInterrupted();
               LOG.debug("upkeep failed", e);
               LOG.warn(
                   "{}",
