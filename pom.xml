@@ -396,5 +396,12 @@
         <module>cluster-tests</module>
       </modules>
     </profile>
+    <!-- The benchmark: see bench/run. -->
+    <profile>
+      <id>bench</id>
+      <modules>
+        <module>bench</module>
+      </modules>
+    </profile>
   </profiles>
 </project>

@@ -38,12 +38,16 @@ public record LakeSettings(
 
   /** A remote commit is mostly waiting, and a local one mostly computing. */
   public int concurrentCommits() {
-    return path == null ? 32 : 4;
+    return isLocal() ? 4 : 32;
   }
 
   /** How often to look for another part's commit. Each look at a remote catalog is a request. */
   public Duration pollInterval() {
-    return Duration.ofMillis(path == null ? 250 : 25);
+    return Duration.ofMillis(isLocal() ? 25 : 250);
+  }
+
+  private boolean isLocal() {
+    return path != null || catalog.getOrDefault("uri", "").startsWith("jdbc:sqlite:");
   }
 
   /** A library's message without the secrets that it may have quoted. */

@@ -1,0 +1,107 @@
+package dev.lockstep.bench;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.sandbox.LocalPostgres;
+import dev.lockstep.sink.lake.LocalFileIO;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Iterator;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+
+/** Runs scenarios and prints a table in Markdown, with the cost of starting up taken off. */
+public final class Bench {
+  private static final int START_UP_RUNS = 3;
+
+  private final LocalPostgres server;
+  private final Path folder;
+
+  private Bench(LocalPostgres server, Path folder) {
+    this.server = server;
+    this.folder = folder;
+  }
+
+  public static void main(String[] arguments) throws IOException, SQLException {
+    int repeat = 1;
+    Path kept = null;
+    List<Scenario> scenarios = new ArrayList<>();
+    for (Iterator<String> words = List.of(arguments).iterator(); words.hasNext(); ) {
+      String word = words.next();
+      switch (word) {
+        case "--repeat" -> repeat = Integer.parseInt(words.next());
+        case "--keep" -> kept = Path.of(words.next()).toAbsolutePath();
+        default -> scenarios.add(Scenario.named(word));
+      }
+    }
+    Path folder = kept == null ? Files.createTempDirectory("lockstep-bench-") : kept;
+    try (LocalPostgres server =
+        LocalPostgres.start(Map.of("max_wal_size", "8GB", "max_locks_per_transaction", "256"))) {
+      new Bench(server, folder).report(scenarios.isEmpty() ? Scenario.ALL : scenarios, repeat);
+    } finally {
+      if (kept == null) {
+        new LocalFileIO().deletePrefix(LocalFileIO.location(folder));
+      }
+    }
+  }
+
+  private void report(List<Scenario> scenarios, int repeat) throws IOException, SQLException {
+    System.out.println(
+        "| Scenario | Phase | Contender | Seconds | CPU seconds | Peak MB | Store requests | Catalog requests | Longest commit, s |");
+    System.out.println("|---|---|---|--:|--:|--:|--:|--:|--:|");
+    Scenario least = Scenario.START_UP.withRival(scenarios.stream().anyMatch(Scenario::rival));
+    Map<Trial.Step, Figures> startUp = measure(least, Math.min(repeat, START_UP_RUNS));
+    startUp.forEach((step, figures) -> print(least, step, figures));
+    for (Scenario scenario : scenarios) {
+      measure(scenario, repeat)
+          .forEach(
+              (step, figures) ->
+                  print(scenario, step, figures.less(requireNonNull(startUp.get(step)))));
+    }
+  }
+
+  private Map<Trial.Step, Figures> measure(Scenario scenario, int repeat)
+      throws IOException, SQLException {
+    Map<Trial.Step, List<Figures>> runs = new LinkedHashMap<>();
+    for (int run = 1; run <= repeat; run++) {
+      new Trial(server, scenario, folder.resolve("run" + run + "-" + scenario.name()))
+          .run()
+          .forEach(
+              (step, figures) -> runs.computeIfAbsent(step, key -> new ArrayList<>()).add(figures));
+    }
+    Map<Trial.Step, Figures> medians = new LinkedHashMap<>();
+    runs.forEach((step, figures) -> medians.put(step, Figures.median(figures)));
+    return medians;
+  }
+
+  private static void print(Scenario scenario, Trial.Step step, Figures figures) {
+    String process =
+        step.contender().equals(Trial.CLIENT)
+            ? "| | |"
+            : String.format(
+                Locale.ROOT,
+                "%.1f | %d | %d | %d",
+                figures.cpuSeconds(),
+                figures.peakMegabytes(),
+                figures.store(),
+                figures.catalog());
+    String commit =
+        figures.commitSeconds() == 0
+            ? ""
+            : String.format(Locale.ROOT, "%.1f", figures.commitSeconds());
+    System.out.printf(
+        Locale.ROOT,
+        "| %s | %s | %s | %.1f | %s | %s |%n",
+        scenario.name(),
+        step.phase(),
+        step.contender(),
+        figures.seconds(),
+        process,
+        commit);
+  }
+}

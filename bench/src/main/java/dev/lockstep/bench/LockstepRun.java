@@ -1,0 +1,23 @@
+package dev.lockstep.bench;
+
+import dev.lockstep.job.EmbeddedJob;
+import dev.lockstep.job.Goal;
+import dev.lockstep.job.config.ConfigFile;
+import dev.lockstep.json.Json;
+import java.io.IOException;
+import java.nio.file.Path;
+
+/** One bounded run of Lockstep, as a process: takes a config and a goal, and prints its figures. */
+public final class LockstepRun {
+  private LockstepRun() {}
+
+  public static void main(String[] arguments) throws IOException {
+    try (EmbeddedJob job =
+        EmbeddedJob.start(ConfigFile.load(Path.of(arguments[0])), Goal.valueOf(arguments[1]))) {
+      Figures start = Figures.now();
+      job.await();
+      System.out.println(Json.write(Figures.now().less(start)));
+    }
+    System.exit(0);
+  }
+}

@@ -1,0 +1,132 @@
+package dev.lockstep.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+
+/**
+ * A database, a backlog of changes to it, and how to mirror them.
+ *
+ * @param rows in each table at first
+ * @param changes in the backlog, over all tables
+ * @param rival whether Flink CDC runs too; it takes a slot for each table, so not for many
+ * @param catalogMillis added to each call of the catalog
+ */
+record Scenario(
+    String name,
+    Mix mix,
+    int tables,
+    int rows,
+    int changes,
+    boolean rival,
+    int parallelism,
+    int catalogMillis) {
+  /** The id of the last row of each backlog. */
+  static final long LAST_ID = 2_000_000_000L;
+
+  /** What a transaction holds. */
+  enum Mix {
+    INSERTS(100, 0, 0),
+    MIXED(70, 25, 5),
+    UPDATES(0, 100, 0),
+    /** The transaction of pgbench, sent by pgbench. */
+    SMALL(1, 3, 0),
+    /** Rows with 8 kB out of line, which updates leave unchanged. */
+    WIDE(50, 50, 0),
+    /** The same with FULL identity, without which Flink CDC loses those values. */
+    WIDE_FULL(50, 50, 0);
+
+    final int inserts;
+    final int updates;
+    final int deletes;
+
+    Mix(int inserts, int updates, int deletes) {
+      this.inserts = inserts;
+      this.updates = updates;
+      this.deletes = deletes;
+    }
+
+    int size() {
+      return inserts + updates + deletes;
+    }
+  }
+
+  /** So little work that its figures are those of starting up. */
+  static final Scenario START_UP = new Scenario("start-up", Mix.MIXED, 1, 100, 100, true, 2, 0);
+
+  static final List<Scenario> ALL =
+      List.of(
+          new Scenario("mixed", Mix.MIXED, 1, 1_000_000, 1_000_000, true, 2, 0),
+          new Scenario("inserts", Mix.INSERTS, 1, 100_000, 1_000_000, true, 2, 0),
+          new Scenario("scattered", Mix.UPDATES, 1, 1_000_000, 200_000, true, 2, 0),
+          new Scenario("pgbench", Mix.SMALL, 4, 50_000, 200_000, true, 2, 0),
+          new Scenario("wide", Mix.WIDE_FULL, 1, 10_000, 20_000, true, 2, 0),
+          new Scenario("wide-unchanged", Mix.WIDE, 1, 10_000, 20_000, false, 2, 0),
+          new Scenario("100-tables", Mix.MIXED, 100, 100, 10_000, false, 2, 0),
+          new Scenario("1000-tables", Mix.MIXED, 1000, 100, 100_000, false, 2, 0),
+          new Scenario("slow-catalog", Mix.MIXED, 100, 100, 10_000, false, 2, 200),
+          new Scenario("inserts-large-table", Mix.INSERTS, 1, 1_000_000, 1_000_000, false, 2, 0),
+          new Scenario("mixed-few-changes", Mix.MIXED, 1, 1_000_000, 100_000, false, 2, 0),
+          new Scenario("mixed-small-table", Mix.MIXED, 1, 100_000, 100_000, false, 2, 0),
+          new Scenario("mixed-one-writer", Mix.MIXED, 1, 1_000_000, 1_000_000, false, 1, 0));
+
+  static Scenario named(String name) {
+    return ALL.stream()
+        .filter(scenario -> scenario.name.equals(name))
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new IllegalArgumentException(
+                    "there is no scenario "
+                        + name
+                        + "; choose among "
+                        + ALL.stream().map(Scenario::name).toList()));
+  }
+
+  Scenario withRival(boolean runs) {
+    return new Scenario(name, mix, tables, rows, changes, runs, parallelism, catalogMillis);
+  }
+
+  List<String> tableNames() {
+    return IntStream.rangeClosed(1, tables).mapToObj(number -> "t" + number).toList();
+  }
+
+  /** A script of the benchmark, with this scenario's numbers in it. */
+  String script(String resource) throws IOException {
+    boolean wide = mix == Mix.WIDE || mix == Mix.WIDE_FULL;
+    Map<String, Object> values =
+        Map.of(
+            "tables",
+            tables,
+            "rows",
+            rows,
+            "transactions",
+            mix == Mix.SMALL ? 0 : changes / mix.size(),
+            "inserts",
+            mix.inserts,
+            "updates",
+            mix.updates,
+            "deletes",
+            mix.deletes,
+            "last",
+            LAST_ID,
+            "identity",
+            mix == Mix.WIDE_FULL ? "FULL" : "DEFAULT",
+            "note",
+            wide
+                ? "string_agg(md5(n || '/' || part), '') FROM generate_series(1, 250) part"
+                : "'about ' || md5('n' || n)");
+    try (InputStream in = requireNonNull(Scenario.class.getResourceAsStream(resource))) {
+      return Pattern.compile("\\{(\\w+)}")
+          .matcher(new String(in.readAllBytes(), UTF_8))
+          .replaceAll(hole -> Matcher.quoteReplacement(String.valueOf(values.get(hole.group(1)))));
+    }
+  }
+}
