@@ -403,5 +403,12 @@
         <module>bench</module>
       </modules>
     </profile>
+    <!-- Tests that start Trino, which needs a JDK 25, and Spark. -->
+    <profile>
+      <id>engines</id>
+      <modules>
+        <module>engines</module>
+      </modules>
+    </profile>
   </profiles>
 </project>

@@ -65,7 +65,7 @@ final class SparkEngine implements Engine {
 
   @Override
   public String withZone(String timestamp) {
-    return "timestamp_micros(timestampdiff(MICROSECOND, " + EPOCH + ", " + timestamp + "))";
+    return "timestamp_seconds(CAST(" + timestamp + " - " + EPOCH + " AS decimal(20, 6)))";
   }
 
   @Override
