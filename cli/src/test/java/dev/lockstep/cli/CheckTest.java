@@ -105,14 +105,21 @@ class CheckTest {
   void namesWhatWouldHoldUpTheSlotOrTheStream() throws SQLException {
     TestDatabase ascii =
         TestPostgres.shared().newDatabase("ENCODING SQL_ASCII LOCALE 'C' TEMPLATE template0");
-    try (Mirror mirror = new Mirror(ascii, folder, "CREATE TABLE t (id int PRIMARY KEY)");
+    try (Mirror mirror =
+            new Mirror(
+                ascii,
+                folder,
+                "CREATE TABLE t (id int PRIMARY KEY); CREATE PUBLICATION everything FOR ALL TABLES");
         Connection open = ascii.connect()) {
       open.setAutoCommit(false);
       open.createStatement().execute("INSERT INTO t VALUES (1)");
       String pid = "pid " + open.unwrap(PGConnection.class).getBackendPID();
 
       await()
-          .untilAsserted(() -> assertThat(mirror.must("check").out()).contains(pid, "SQL_ASCII"));
+          .untilAsserted(
+              () ->
+                  assertThat(mirror.must("check").out())
+                      .contains(pid, "SQL_ASCII", "lockstep: everything"));
     }
   }
 

@@ -35,6 +35,11 @@ public final class Preflight {
       tables.needingFull().forEach(table -> installs.add("REPLICA IDENTITY FULL on " + table));
       findings.addAll(installation(installation, server));
       findings.addAll(tables.findings());
+      Finding.warning(
+              "these publish all tables, so their subscribers will need the tables of the schema lockstep",
+              "create those tables on each subscriber, or have the publication list its own")
+          .about(installation.installed() ? List.of() : server.publicationsOfAll())
+          .forEach(findings::add);
       findings.addAll(LakeChecks.of(config.lake()));
       findings.addAll(effects(hasTriggers(installation)));
       return new Report(server.slot() == null, tables.mirrored(), installs, findings);
@@ -80,20 +85,28 @@ public final class Preflight {
 
   /** Each way in which the application can notice a mirror. */
   private static List<Finding> effects(boolean triggers) {
-    Finding unlogged =
+    List<Finding> notes = new ArrayList<>();
+    notes.add(
         Finding.note(
             "SET UNLOGGED fails on a mirrored table"
-                + (triggers ? " if the statement does not spell its name out" : ""),
-            "first run SELECT lockstep.release('the_table');");
-    List<Finding> notes = new ArrayList<>(List.of(unlogged));
+                + (triggers ? " if a function written in SQL runs it" : ""),
+            "first run SELECT lockstep.release('the_table');"));
     notes.add(
-        triggers
-            ? Finding.note(
-                "a pg_dump holds Lockstep's event triggers, which only a superuser can restore",
-                "go on past those errors: a restored copy does not need them")
-            : Finding.note(
-                "when a mirrored table loses its key, UPDATE and DELETE on it fail until the job has noticed",
-                "set REPLICA IDENTITY FULL in the same migration"));
+        Finding.note(
+            triggers
+                ? "UPDATE and DELETE fail on a table while DROP INDEX CONCURRENTLY removes its identity index"
+                : "when a mirrored table loses its key, UPDATE and DELETE on it fail until the job has noticed",
+            "set REPLICA IDENTITY FULL first"));
+    if (triggers) {
+      notes.add(
+          Finding.note(
+              "renaming a schema or changing a type holds ACCESS SHARE on its tables until the commit",
+              ""));
+      notes.add(
+          Finding.note(
+              "a pg_dump holds Lockstep's event triggers, which only a superuser can restore",
+              "go on past those errors: a restored copy does not need them"));
+    }
     notes.add(
         Finding.note(
             "DROP DATABASE fails while the job runs, and pg_upgrade may refuse its slot",

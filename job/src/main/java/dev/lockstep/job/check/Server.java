@@ -32,7 +32,8 @@ record Server(
     boolean walLimited,
     String synchronousStandbys,
     @Nullable Slot slot,
-    List<String> writers) {
+    List<String> writers,
+    List<String> publicationsOfAll) {
 
   /**
    * @param here whether it belongs to the mirror's database; its name is unique on the whole server

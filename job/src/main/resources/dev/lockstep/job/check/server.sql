@@ -21,6 +21,7 @@ SELECT json_build_object(
                                     'active_pid', active_pid)
            FROM pg_replication_slots
            WHERE slot_name = ?),
+  'publications_of_all', ARRAY(SELECT pubname FROM pg_publication WHERE puballtables),
   -- A role sees that another's session has written, though not since when.
   'writers', ARRAY(
     SELECT format('pid %s of %s in %s', pid, usename, datname)
