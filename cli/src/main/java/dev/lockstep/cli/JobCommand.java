@@ -52,7 +52,7 @@ abstract class JobCommand extends MirrorCommand {
             new StopOnSignal(
                 () -> {
                   meter.close();
-                  err().println("Stopping.");
+                  err().println("Stopping. A second Ctrl-C ends at once, which loses nothing.");
                   job.close();
                 })) {
       job.await();

@@ -41,7 +41,7 @@ public final class Main {
   public static void main(String[] arguments) {
     PrintWriter out = new PrintWriter(System.out, true, UTF_8);
     PrintWriter err = new PrintWriter(System.err, true, UTF_8);
-    StopOnSignal.exit(execute(out, err, arguments));
+    System.exit(execute(out, err, arguments));
   }
 
   /** Runs one command in this process, and returns its exit code. */

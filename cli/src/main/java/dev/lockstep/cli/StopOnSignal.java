@@ -1,37 +1,61 @@
 package dev.lockstep.cli;
 
-import java.time.Duration;
-import java.util.concurrent.CompletableFuture;
-import java.util.concurrent.TimeUnit;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandleProxies;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Method;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.CopyOnWriteArrayList;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
- * Makes Ctrl-C or SIGTERM a request to stop. The command then ends as it would by itself, with its
- * own last words and exit code.
+ * Makes the first Ctrl-C or SIGTERM a request to stop. A second one ends the process.
+ *
+ * <p>A shutdown hook would not do: Iceberg's and Flink's own hooks run beside it, and take their
+ * thread pools from under the job. The JDK's only way to handle a signal is in {@code
+ * jdk.unsupported}, which is reached by reflection as javac warns of it whatever one does.
  */
 final class StopOnSignal implements AutoCloseable {
-  private static final Duration PATIENCE = Duration.ofSeconds(20);
-  private static final CompletableFuture<Integer> EXIT_CODE = new CompletableFuture<>();
+  private static final Logger LOG = LoggerFactory.getLogger(StopOnSignal.class);
 
-  private final Thread hook;
+  private final Runnable stop;
+  private final List<Callable<?>> restores = new CopyOnWriteArrayList<>();
   private volatile boolean received;
 
   StopOnSignal(Runnable stop) {
-    hook =
-        new Thread(
-            () -> {
-              received = true;
-              new Thread(stop, "stop-job").start();
-              // A job that hangs on a dead store is simply ended, which loses nothing.
-              EXIT_CODE.completeOnTimeout(Errors.FAILED, PATIENCE.toSeconds(), TimeUnit.SECONDS);
-              Runtime.getRuntime().halt(EXIT_CODE.join());
-            });
-    Runtime.getRuntime().addShutdownHook(hook);
+    this.stop = stop;
+    try {
+      handle("INT");
+      handle("TERM");
+    } catch (ReflectiveOperationException e) {
+      LOG.debug("a signal will end the job at once, which loses nothing", e);
+    }
   }
 
-  /** Ends the process. After a signal, {@link System#exit} alone would block. */
-  static void exit(int code) {
-    EXIT_CODE.complete(code);
-    System.exit(code);
+  private void handle(String name) throws ReflectiveOperationException {
+    Class<?> signalType = Class.forName("sun.misc.Signal");
+    Class<?> handlerType = Class.forName("sun.misc.SignalHandler");
+    Method handle = signalType.getMethod("handle", signalType, handlerType);
+    Runnable action = this::receive;
+    MethodHandle run =
+        MethodHandles.publicLookup()
+            .findVirtual(Runnable.class, "run", MethodType.methodType(void.class))
+            .bindTo(action);
+    Object handler =
+        MethodHandleProxies.asInterfaceInstance(
+            handlerType, MethodHandles.dropArguments(run, 0, signalType));
+    Object signal = signalType.getConstructor(String.class).newInstance(name);
+    Object before = handle.invoke(null, signal, handler);
+    restores.add(() -> handle.invoke(null, signal, before));
+  }
+
+  private void receive() {
+    received = true;
+    close();
+    stop.run();
   }
 
   boolean received() {
@@ -40,10 +64,12 @@ final class StopOnSignal implements AutoCloseable {
 
   @Override
   public void close() {
-    try {
-      Runtime.getRuntime().removeShutdownHook(hook);
-    } catch (IllegalStateException stopping) {
-      // The hook is running, and waits for the exit code.
+    for (Callable<?> restore : restores) {
+      try {
+        restore.call();
+      } catch (Exception e) {
+        throw new IllegalStateException("cannot restore a signal's handler", e);
+      }
     }
   }
 }

@@ -23,7 +23,7 @@ class LifecycleTest {
             """
             CREATE TABLE "Order Lines" (id int PRIMARY KEY, "Unit Price" numeric(8, 2));
             CREATE TABLE log (line text);
-            CREATE TABLE old (id int PRIMARY KEY);
+            CREATE TABLE old AS SELECT 7 AS id;
             INSERT INTO "Order Lines" VALUES (1, 9.99)
             """)) {
       assertThat(mirror.must("status").out()).contains("has not started yet");
@@ -40,7 +40,10 @@ class LifecycleTest {
       JsonNode status = mirror.status();
       assertThat(status.get("tables")).hasSize(2);
       assertThat(status.at("/tables/1/unapplied_changes").asLong()).isEqualTo(2);
-      assertThat(status.at("/dropped/0/kept_as/1").asText()).startsWith("table_");
+      JsonNode kept = status.at("/dropped/0/kept_as");
+      String recover = "SELECT id FROM " + kept.get(0).asText() + "." + kept.get(1).asText();
+      assertThat(mirror.must("query", "--format", "csv", recover).out().lines())
+          .containsExactly("id", "7");
 
       worksWhileTheSourceIsDown(mirror);
       drops(mirror);
