@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.error.LockstepException;
+import dev.lockstep.json.Json;
 import dev.lockstep.sink.lake.CopyProgress;
 import dev.lockstep.sink.lake.Documents;
 import dev.lockstep.sink.lake.Journal;
@@ -15,6 +16,8 @@ import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.Boundary;
 import dev.lockstep.sink.state.SourceHistory;
+import dev.lockstep.testkit.TestDatabase;
+import dev.lockstep.testkit.TestPostgres;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -188,7 +191,8 @@ abstract class CatalogContract {
     }
     assertThatThrownBy(() -> doomed.find(neighbour.parkedId(1)))
         .hasMessageContaining("does not belong");
-    List<String> kept = files().stream().filter(file -> !file.contains("/lockstep_twin/")).toList();
+    List<String> kept =
+        files().stream().filter(file -> !file.matches(".*/lockstep_twin(\\.db)?/.*")).toList();
     assertThat(files()).hasSizeGreaterThan(kept.size());
 
     doomed.destroy();
@@ -196,6 +200,53 @@ abstract class CatalogContract {
     assertThat(Lake.exists(doomed.settings())).isFalse();
     assertThat(files()).containsExactlyInAnyOrderElementsOf(kept);
     assertThat(open(neighbour.settings()).batches().latest()).contains(batch(0));
+  }
+
+  @Test
+  void commandsWorkOnTwoMirrorsOfOneSource() throws IOException {
+    try (TestDatabase source = TestPostgres.shared().newDatabase()) {
+      source.execute(
+          "CREATE TABLE orders (id int PRIMARY KEY, total int); INSERT INTO orders VALUES (1, 1), (2, 2)");
+      Command east = command(source, "east");
+      Command west = command(source, "west");
+      east.run("sync");
+      west.run("sync");
+      source.execute(
+          "UPDATE orders SET total = 1000 WHERE id = 1",
+          "ALTER TABLE orders RENAME TO sales",
+          "ALTER TABLE sales ADD tax int DEFAULT 10");
+      east.run("sync");
+      source.execute("DELETE FROM sales WHERE id = 2; INSERT INTO sales VALUES (3, 200, 20)");
+      east.run("sync", "--no-apply");
+      String total = "SELECT 'total ' || sum(%s) FROM %s";
+
+      assertThat(east.run("status")).contains("sales", "live");
+      assertThat(east.run("query", total.formatted("total + tax", "east_public_live.sales")))
+          .contains("total 1230");
+      assertThat(west.run("query", total.formatted("total", "west_public.orders")))
+          .contains("total 3");
+      east.run("verify");
+    }
+  }
+
+  private Command command(TestDatabase source, String mirror) throws IOException {
+    LakeSettings lake = settings(mirror, mirror + "_");
+    return new Command(
+        Json.write(
+            Map.of(
+                "name",
+                mirror,
+                "source",
+                Map.of("url", source.url()),
+                "lake",
+                Map.of(
+                    "prefix",
+                    lake.prefix(),
+                    lake.path() == null ? "catalog" : "path",
+                    lake.path() == null ? lake.catalog() : lake.path().toString()),
+                "visibility-delay",
+                "0s")),
+        Map.of());
   }
 
   private Lake newMirror() {

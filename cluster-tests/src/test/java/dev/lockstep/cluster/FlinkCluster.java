@@ -3,6 +3,7 @@ package dev.lockstep.cluster;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.json.Json;
 import java.io.IOException;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -12,7 +13,6 @@ import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.atomic.AtomicReference;
-import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -61,7 +61,8 @@ final class FlinkCluster implements AutoCloseable {
 
     environment.putAll(variables);
     environment.put("FLINK_CONF_DIR", conf.toString());
-    environment.put("FLINK_LIB_DIR", home.resolve("lib").toString());
+    // Flink looks for usrlib beside this. Its scripts follow the link only with the slash.
+    environment.put("FLINK_LIB_DIR", home.resolve("lib") + "/");
     environment.put("FLINK_LOG_DIR", Files.createDirectory(home.resolve("log")).toString());
     environment.put("FLINK_PID_DIR", home.toString());
   }
@@ -118,9 +119,16 @@ final class FlinkCluster implements AutoCloseable {
     return id.get();
   }
 
-  /** All that the processes have printed or logged. */
-  String output() {
-    return programs.stream().map(Program::output).collect(Collectors.joining());
+  /** All that the processes have printed, and their checkpoints and savepoints. */
+  String everythingWritten() throws IOException {
+    StringBuilder all = new StringBuilder();
+    programs.forEach(program -> all.append(program.output()));
+    try (Stream<Path> files = Files.find(home, 5, (file, about) -> file.endsWith("_metadata"))) {
+      for (Path file : files.toList()) {
+        all.append(Files.readString(file, StandardCharsets.ISO_8859_1));
+      }
+    }
+    return all.toString();
   }
 
   private Program start(String script, List<?> arguments) {

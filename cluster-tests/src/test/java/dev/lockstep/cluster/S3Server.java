@@ -19,6 +19,16 @@ final class S3Server {
   static final String ACCESS_KEY = "lockstep";
   static final String SECRET_KEY = UUID.randomUUID().toString();
 
+  /** The same, where the AWS SDK looks for them. */
+  static final Map<String, String> CREDENTIALS =
+      Map.of(
+          "AWS_REGION",
+          REGION,
+          "AWS_ACCESS_KEY_ID",
+          ACCESS_KEY,
+          "AWS_SECRET_ACCESS_KEY",
+          SECRET_KEY);
+
   private static @Nullable S3Server shared;
 
   private final AtomicInteger buckets = new AtomicInteger();

@@ -1,0 +1,146 @@
+package dev.lockstep.cluster;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.testkit.TestDatabase;
+import dev.lockstep.testkit.TestEngine;
+import dev.lockstep.testkit.TestPostgres;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.util.LinkedHashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+
+/** A JobManager, two TaskManagers, S3, a REST catalog and Trino. */
+class SessionClusterTest {
+  private static final String CONFIG =
+      """
+      name: bank
+      source:
+        url: %s
+      lake:
+        catalog: {type: rest, uri: '%s', warehouse: '%s', s3.endpoint: '%s', s3.path-style-access: true}
+      capture-interval: 2s
+      apply-interval: 15s
+      parallelism: %d
+      """;
+
+  @Test
+  void survivesALostTaskManagerAndResumesFromASavepoint() throws Exception {
+    Map<String, String> settings =
+        Map.of(
+            "taskmanager.numberOfTaskSlots", "3",
+            "taskmanager.load-balance.mode", "SLOTS",
+            "heartbeat.interval", "1 s",
+            // Far longer than the test: batches must not wait for checkpoints.
+            "execution.checkpointing.interval", "1 h");
+    try (TestEngine trino = TestEngine.trino(TestEngine.QUICK_START);
+        TestDatabase database = TestPostgres.shared().newDatabase();
+        RestCatalogServer catalog = new RestCatalogServer();
+        FlinkCluster cluster = new FlinkCluster(settings, S3Server.CREDENTIALS);
+        Bank bank = new Bank(database)) {
+      Map<String, String> lake = catalog.properties();
+      Command first = command(database, lake, 2);
+      Command second = command(database, lake, 3);
+      Map<String, Program> taskManagers =
+          Map.of("one", cluster.startTaskManager("one"), "two", cluster.startTaskManager("two"));
+      cluster.startSession();
+      cluster.awaitThat(
+          "both TaskManagers", () -> cluster.rest("/overview").path("taskmanagers").asInt() == 2);
+      cluster.flink("run", "--detached", FlinkCluster.JOB_JAR, "-c", first.config()).finish();
+      String job = cluster.awaitRunningJob();
+      trino.attach(forTrino(lake));
+
+      try (Auditor auditor = new Auditor(trino)) {
+        auditor.awaitEntries(bank.entries());
+        auditor.awaitEntries(bank.entries());
+
+        assertThat(hosts(cluster, job)).containsExactlyInAnyOrder("one", "two");
+        taskManagers.get(hosts(cluster, job).get(0)).close();
+        auditor.awaitEntries(bank.entries() + 1);
+        assertThat(hosts(cluster, job)).hasSize(1);
+
+        cluster.startTaskManager("three");
+        Matcher savepoint =
+            Pattern.compile("Path: (file:\\S+)")
+                .matcher(cluster.flink("stop", cluster.awaitRunningJob()).finish());
+        assertThat(savepoint.find()).isTrue();
+        cluster
+            .flink(
+                "run",
+                "--detached",
+                "--fromSavepoint",
+                savepoint.group(1),
+                FlinkCluster.JOB_JAR,
+                "-c",
+                second.config())
+            .finish();
+        String resumed = cluster.awaitRunningJob();
+        assertThat(
+                cluster
+                    .rest("/jobs/" + resumed + "/checkpoints")
+                    .at("/latest/restored/is_savepoint")
+                    .asBoolean())
+            .isTrue();
+        assertThat(
+                cluster.rest("/jobs/" + resumed).path("vertices").findValuesAsText("parallelism"))
+            .contains("3");
+        auditor.awaitEntries(bank.entries() + 1);
+
+        bank.close();
+        auditor.awaitEntries(bank.entries());
+      }
+
+      second.run("verify");
+      assertThat(trino.query("SELECT count(*), sum(amount) FROM public_live.ledger"))
+          .isEqualTo(database.query("SELECT count(*), sum(amount) FROM ledger"));
+      assertThat(cluster.everythingWritten())
+          .doesNotContain(database.server().password(), S3Server.SECRET_KEY);
+    }
+  }
+
+  private static Command command(TestDatabase database, Map<String, String> lake, int parallelism)
+      throws IOException {
+    return new Command(
+        CONFIG.formatted(
+            database.url(),
+            lake.get("uri"),
+            lake.get("warehouse"),
+            lake.get("s3.endpoint"),
+            parallelism),
+        S3Server.CREDENTIALS);
+  }
+
+  /** The TaskManagers that run the job, starting with that of its source. */
+  private static List<String> hosts(FlinkCluster cluster, String job) throws Exception {
+    Set<String> hosts = new LinkedHashSet<>();
+    for (JsonNode vertex : cluster.rest("/jobs/" + job).path("vertices")) {
+      hosts.addAll(
+          cluster
+              .rest("/jobs/" + job + "/vertices/" + vertex.path("id").asText())
+              .findValuesAsText("taskmanager-id"));
+    }
+    return List.copyOf(hosts);
+  }
+
+  /** The Compose file's catalog, at this test's addresses. */
+  private static Map<String, String> forTrino(Map<String, String> lake) throws IOException {
+    Map<String, String> properties =
+        Files.readAllLines(Parts.PROJECT.resolve("deploy/compose/trino-catalog.properties"))
+            .stream()
+            .map(line -> line.split("=", 2))
+            .collect(Collectors.toMap(pair -> pair[0], pair -> pair[1]));
+    properties.remove("connector.name");
+    properties.put("iceberg.rest-catalog.uri", lake.get("uri"));
+    properties.put("s3.endpoint", lake.get("s3.endpoint"));
+    properties.put("s3.aws-access-key", S3Server.ACCESS_KEY);
+    properties.put("s3.aws-secret-key", S3Server.SECRET_KEY);
+    return properties;
+  }
+}
