@@ -50,7 +50,7 @@ final class Auditor implements AutoCloseable {
       } catch (TestEngine.QueryFailedException e) {
         // The views appear with the first copy. From then on they may only ask for a retry.
         assertThat(e).hasMessageFindingMatch(reads.get() == 0 ? "does not exist|retry" : "retry");
-        retries.incrementAndGet();
+        retries.addAndGet(reads.get() == 0 ? 0 : 1);
       }
       Thread.sleep(500);
     }
