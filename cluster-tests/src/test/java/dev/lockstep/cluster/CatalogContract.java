@@ -4,6 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.error.LockstepException;
+import dev.lockstep.job.EmbeddedJob;
+import dev.lockstep.job.Goal;
+import dev.lockstep.job.config.ConfigFile;
 import dev.lockstep.json.Json;
 import dev.lockstep.sink.lake.CopyProgress;
 import dev.lockstep.sink.lake.Documents;
@@ -23,6 +26,7 @@ import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -34,6 +38,7 @@ import org.apache.iceberg.view.View;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.TestInstance;
+import org.junit.jupiter.api.Timeout;
 
 /** What Lockstep needs from a catalog and its store. Each subclass supplies one. */
 @TestInstance(TestInstance.Lifecycle.PER_CLASS)
@@ -203,21 +208,22 @@ abstract class CatalogContract {
   }
 
   @Test
+  @Timeout(value = 10, unit = TimeUnit.MINUTES)
   void commandsWorkOnTwoMirrorsOfOneSource() throws IOException {
     try (TestDatabase source = TestPostgres.shared().newDatabase()) {
       source.execute(
           "CREATE TABLE orders (id int PRIMARY KEY, total int); INSERT INTO orders VALUES (1, 1), (2, 2)");
       Command east = command(source, "east");
       Command west = command(source, "west");
-      east.run("sync");
-      west.run("sync");
+      sync(east, Goal.SYNC);
+      sync(west, Goal.SYNC);
       source.execute(
           "UPDATE orders SET total = 1000 WHERE id = 1",
           "ALTER TABLE orders RENAME TO sales",
           "ALTER TABLE sales ADD tax int DEFAULT 10");
-      east.run("sync");
+      sync(east, Goal.SYNC);
       source.execute("DELETE FROM sales WHERE id = 2; INSERT INTO sales VALUES (3, 200, 20)");
-      east.run("sync", "--no-apply");
+      sync(east, Goal.CAPTURE);
       String total = "SELECT 'total ' || sum(%s) FROM %s";
 
       assertThat(east.run("status")).contains("sales", "live");
@@ -226,6 +232,13 @@ abstract class CatalogContract {
       assertThat(west.run("query", total.formatted("total", "west_public.orders")))
           .contains("total 3");
       east.run("verify");
+    }
+  }
+
+  /** In this process, which saves the start of a JVM. */
+  private static void sync(Command mirror, Goal goal) {
+    try (EmbeddedJob job = EmbeddedJob.start(ConfigFile.load(mirror.config()), goal)) {
+      job.await();
     }
   }
 
