@@ -26,6 +26,7 @@
     <module>iceberg-sink</module>
     <module>job</module>
     <module>flink-cdc</module>
+    <module>branch</module>
     <module>cli</module>
   </modules>
 
@@ -68,6 +69,11 @@
       <dependency>
         <groupId>dev.lockstep</groupId>
         <artifactId>lockstep-flink-cdc</artifactId>
+        <version>${project.version}</version>
+      </dependency>
+      <dependency>
+        <groupId>dev.lockstep</groupId>
+        <artifactId>lockstep-branch</artifactId>
         <version>${project.version}</version>
       </dependency>
       <dependency>

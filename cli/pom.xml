@@ -25,6 +25,10 @@
     </dependency>
     <dependency>
       <groupId>dev.lockstep</groupId>
+      <artifactId>lockstep-branch</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>dev.lockstep</groupId>
       <artifactId>lockstep-sandbox</artifactId>
     </dependency>
     <dependency>

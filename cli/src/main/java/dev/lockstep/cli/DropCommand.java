@@ -1,5 +1,6 @@
 package dev.lockstep.cli;
 
+import dev.lockstep.branch.Branches;
 import dev.lockstep.ddl.SourceObjects;
 import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.MirrorConfig;
@@ -10,6 +11,7 @@ import dev.lockstep.sink.lake.Threads;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -38,6 +40,12 @@ final class DropCommand extends MirrorCommand {
               + config.source()
               + (deleteLake ? ", and delete " + config.lake() : ""),
           "add --yes to do so");
+    }
+    List<String> branches = deleteLake ? Branches.namesIn(config.lake()) : List.of();
+    if (!branches.isEmpty()) {
+      throw LockstepException.refused(
+          "the lake is all that knows the slots of the branches " + String.join(", ", branches),
+          "remove each with `lockstep branch drop NAME` first");
     }
     try (Connection connection = config.source().connect()) {
       out()

@@ -33,6 +33,7 @@ import picocli.CommandLine.ScopeType;
       QueryCommand.class,
       VerifyCommand.class,
       ResyncCommand.class,
+      BranchCommand.class,
       DropCommand.class,
     })
 public final class Main {

@@ -177,7 +177,8 @@ public final class DdlMessage {
     boolean created = object.has("new");
     if (created) {
       steps.add(Subcommand.of(Action.CREATE, creationClass(kind, definition)).defined(definition));
-      if (kind.equals("domain")) {
+      // An index's definition has its options, and its parents make it.
+      if (!kind.equals("index")) {
         FactSteps.of(facts, false).forEach(step -> steps.add(step.classed(SAFE_ADDITIVE)));
       }
     } else {

@@ -5,7 +5,7 @@ SELECT n.oid IS NOT NULL,
   (SELECT count(*) = 3 FROM pg_class
    WHERE relnamespace = n.oid AND relname IN ('mirrors', 'identities', 'voucher')),
   (SELECT count(*) = 4 FROM pg_event_trigger e JOIN pg_proc p ON p.oid = e.evtfoid
-   WHERE p.pronamespace = n.oid AND e.evtenabled = 'A'),
+   WHERE p.pronamespace = n.oid AND starts_with(p.proname, 'on_') AND e.evtenabled = 'A'),
   EXISTS (SELECT FROM pg_publication WHERE pubname = wanted.publication),
   has_database_privilege(current_database(), 'CREATE')
     AND coalesce(pg_has_role(n.nspowner, 'USAGE'), true),

@@ -191,7 +191,7 @@ BEGIN
       WHERE c.object_type LIKE 'composite type%' AND oid = c.objid
       UNION ALL SELECT c.classid, c.objid, 2 ORDER BY 3 LIMIT 1) part(class, id, rank)
     WHERE c.objid IS NOT NULL AND coalesce(c.schema_name, '') !~ '^(pg_temp.*|lockstep)$'
-      AND c.object_identity !~ ' on pg_temp(_\d+)?\.'
+      AND c.object_identity !~ ' on pg_temp(_\d+)?\.|^lockstep_barrier on '
       AND (c.object_type LIKE 'table%' OR NOT c.in_extension)
       AND NOT (c.object_type = 'rule' AND tg_tag LIKE '%VIEW')
     GROUP BY 1, 2) t;
@@ -235,7 +235,7 @@ BEGIN
   INTO dropped, others
   FROM pg_event_trigger_dropped_objects() WITH ORDINALITY o, lockstep.home(o.classid, o.objid) h
   WHERE NOT o.is_temporary AND coalesce(o.schema_name, '') !~ '^(pg_toast.*|lockstep)$'
-    AND o.object_type !~ '^publication' AND o.object_identity !~ ' on pg_temp(_\d+)?\.';
+    AND o.object_type !~ '^publication' AND o.object_identity !~ ' on pg_temp(_\d+)?\.|^lockstep_barrier\M';
   others := ARRAY(
     SELECT id FROM unnest(others) id WHERE id IS NOT NULL AND whole
     EXCEPT SELECT objid FROM pg_event_trigger_dropped_objects() WHERE objsubid = 0);

@@ -4,6 +4,8 @@ import dev.lockstep.error.LockstepException;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
@@ -47,6 +49,24 @@ public final class PortableConfig implements Serializable {
   MirrorConfig resolve(Map<String, String> environment) {
     Value whole = secrets == null ? document : Secrets.restore(document, original(secrets));
     return ConfigReader.read(Setting.root(whole, Path.of(file), new Environment(environment)));
+  }
+
+  /**
+   * This config with one setting replaced. If that is a secret, only this process can resolve it.
+   */
+  PortableConfig with(List<String> path, String text) {
+    Value whole = secrets == null ? document : Secrets.restore(document, original(secrets));
+    return of(with(whole, path, text), Path.of(file));
+  }
+
+  private static Value with(@Nullable Value value, List<String> path, String text) {
+    if (path.isEmpty()) {
+      return new Value.Text(0, text);
+    }
+    Map<String, Value> entries =
+        new LinkedHashMap<>(value instanceof Value.Mapping mapping ? mapping.entries() : Map.of());
+    entries.put(path.get(0), with(entries.get(path.get(0)), path.subList(1, path.size()), text));
+    return new Value.Mapping(0, entries);
   }
 
   private Value original(UUID id) {

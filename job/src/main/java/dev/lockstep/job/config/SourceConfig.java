@@ -60,6 +60,10 @@ public final class SourceConfig {
     return endpoint.user();
   }
 
+  SourceConfig at(Endpoint other) {
+    return new SourceConfig(mirror, other, manageIdentity, reader);
+  }
+
   Endpoint endpoint() {
     return endpoint;
   }

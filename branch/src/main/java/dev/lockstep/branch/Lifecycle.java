@@ -1,0 +1,226 @@
+package dev.lockstep.branch;
+
+import dev.lockstep.ddl.SourceObjects;
+import dev.lockstep.ddl.Sql;
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.job.config.BranchConfig;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.config.SourceConfig;
+import dev.lockstep.sink.changelog.Changelogs;
+import dev.lockstep.sink.commit.DdlHistory;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.MirroredTable;
+import java.sql.SQLException;
+import java.time.Instant;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.stream.Collectors;
+
+/** Creates, adopts and drops branches. */
+final class Lifecycle {
+  private final Family family;
+
+  Lifecycle(Family family) {
+    this.family = family;
+  }
+
+  void create(String name, String url, String from) throws SQLException {
+    Branch branch = draft(name, url, from);
+    Node parent = family.node(from);
+    SourceConfig copy = BranchConfig.of(family.config(), name, branch.url()).resolve().source();
+    try (Session server = new Session(BranchConfig.connectBeside(copy))) {
+      if (server.exists("SELECT 1 FROM pg_database WHERE datname = ?", copy.database())) {
+        throw LockstepException.refused(
+            "the database " + copy.database() + " exists",
+            "name a new one, or take a fresh copy over with --adopt");
+      }
+      parent.catchUp();
+      parent.setFullIdentity();
+      family.branches().put(name, branch);
+      parent.hold(name, parent.latest().number());
+      try (Freeze base = Freeze.of(parent)) {
+        Session session = base.session();
+        server.execute(
+            "CREATE DATABASE "
+                + Sql.identifier(copy.database())
+                + " TEMPLATE template0 "
+                + session.value(Session.sql("locale", Map.of())));
+        try {
+          Dump.copy(
+              parent.config().source(),
+              session.connection().getMetaData().getDatabaseMajorVersion(),
+              session.value("SELECT pg_export_snapshot()"),
+              copy);
+        } catch (LockstepException e) {
+          server.execute("DROP DATABASE " + Sql.identifier(copy.database()) + " WITH (FORCE)");
+          forget(branch);
+          throw e;
+        }
+        session.execute("ROLLBACK");
+        link(branch, base.position(), base.relations());
+      }
+    }
+  }
+
+  void adopt(String name, String url, String from, String baseLsn) throws SQLException {
+    if (!baseLsn.matches("\\p{XDigit}{1,8}/\\p{XDigit}{1,8}")) {
+      throw LockstepException.usage(
+          "--base-lsn is no WAL position", "write it as PostgreSQL does, such as 16/B374D848");
+    }
+    String[] halves = baseLsn.split("/", -1);
+    long lsn = Long.parseLong(halves[0], 16) << 32 | Long.parseLong(halves[1], 16);
+    Branch branch = draft(name, url, from);
+    try (Session copy =
+        new Session(
+            BranchConfig.of(family.config(), name, branch.url()).resolve().source().connect())) {
+      List<String> slots =
+          copy.column(
+              "SELECT slot_name FROM pg_replication_slots WHERE database = current_database() AND slot_name LIKE 'lockstep\\_%'");
+      if (!slots.isEmpty()) {
+        throw LockstepException.refused(
+            "that database is already mirrored, through the slot " + slots.get(0),
+            "name the copy; if the slot only came along with it, drop the slot there");
+      }
+    }
+    Node parent = family.node(from);
+    Batch latest = parent.catchUp();
+    Batch start =
+        covering(parent, latest, lsn)
+            .orElseThrow(
+                () ->
+                    LockstepException.refused(
+                        "the changelog of " + from + " does not cover " + baseLsn,
+                        "take a new copy while the mirror is in place, and give the parent's position at that moment"));
+    parent.setFullIdentity();
+    family.branches().put(name, branch);
+    parent.hold(name, start.number());
+    // Tables that were made between that batch and the base are in the copy.
+    boolean reshaped =
+        new DdlHistory(parent.lake())
+            .read(start.number(), start.number() + 1).stream()
+                .anyMatch(entry -> entry.commit().lsn() < lsn);
+    Batch shapes = reshaped ? parent.lake().batches().get(start.number() + 1).orElseThrow() : start;
+    Map<Long, Relation> relations =
+        shapes.end().tables().stream()
+            .filter(MirroredTable::isFollowed)
+            .map(Relation::of)
+            .collect(Collectors.toMap(Relation::oid, table -> table));
+    link(
+        branch,
+        new Position(start.number(), null, lsn, Position.roots(relations.values())),
+        relations);
+  }
+
+  /** Removes a branch's mirror and slot. Its database stays. */
+  void drop(String name) throws SQLException {
+    Branch branch = family.branch(name);
+    family.refuseIfBlocked(name, name);
+    family.branches().all().stream()
+        .filter(other -> other.parent().equals(name))
+        .findFirst()
+        .ifPresent(
+            child -> {
+              throw LockstepException.refused(
+                  child.name() + " is a branch of " + name, "drop that first");
+            });
+    Node node = family.node(name);
+    SourceConfig source = node.config().source();
+    try (Session server = new Session(BranchConfig.connectBeside(source))) {
+      server.query(
+          "SELECT 1 FROM pg_replication_slots, pg_drop_replication_slot(slot_name) WHERE slot_name = ? AND database = ?",
+          node.config().slotName(),
+          source.database());
+      if (server.exists("SELECT 1 FROM pg_database WHERE datname = ?", source.database())) {
+        try (Session session = node.connect()) {
+          new SourceObjects(session.connection(), node.config().name()).uninstall();
+        }
+      }
+    }
+    node.lake().destroy();
+    forget(branch);
+  }
+
+  private Branch draft(String name, String url, String from) {
+    int room = MirrorConfig.MAX_NAME_LENGTH - family.node(Family.MAIN).config().name().length() - 2;
+    if (!name.matches("[a-z][a-z0-9_]*") || name.length() > room) {
+      throw LockstepException.usage(
+          "a branch cannot be called " + name,
+          "use up to " + room + " of a to z, 0 to 9 and _, starting with a letter");
+    }
+    if (name.equals(Family.MAIN) || family.branches().get(name).isPresent()) {
+      throw LockstepException.refused(
+          "the branch " + name + " exists", "choose another name, or drop it");
+    }
+    if (!family.node(from).config().source().manageIdentity()) {
+      throw LockstepException.refused(
+          "branches need FULL identity on every table", "set source.replica-identity to manage");
+    }
+    family.refuseIfBlocked(from, name);
+    return new Branch(
+        name, from, BranchConfig.storable(family.config(), name, url), Instant.now(), null, null);
+  }
+
+  /** Mirrors the copy, and records the two positions that are the common base. */
+  private void link(Branch branch, Position base, Map<Long, Relation> relations)
+      throws SQLException {
+    Node child = family.node(branch.name());
+    try (Session session = child.connect()) {
+      // What the parent's mirrors installed came along.
+      for (String publication :
+          session.column("SELECT pubname FROM pg_publication WHERE pubname LIKE 'lockstep\\_%'")) {
+        session.execute("DROP PUBLICATION " + Sql.identifier(publication));
+      }
+      session.execute("DROP SCHEMA IF EXISTS lockstep CASCADE");
+    }
+    child.hold(branch.name(), child.catchUp().number());
+    child.setFullIdentity();
+    try (Freeze start = Freeze.of(child)) {
+      Link link =
+          new Link(
+              Pairing.NONE.extended(relations, start.relations()),
+              Delta.none(base),
+              Delta.none(start.position()));
+      family.branches().put(branch.name(), branch.with(link, null));
+    }
+  }
+
+  private void forget(Branch branch) {
+    family.node(branch.parent()).release(branch.name());
+    family.branches().remove(branch.name());
+  }
+
+  /** The last batch that ends at or before a position, if every change since is still there. */
+  private static Optional<Batch> covering(Node parent, Batch latest, long lsn) {
+    Lake lake = parent.lake();
+    long low = 0;
+    for (long high = latest.number(); low < high; ) {
+      long middle = (low + high + 1) / 2;
+      if (lake.batches().get(middle).map(batch -> batch.end().position() <= lsn).orElse(true)) {
+        low = middle;
+      } else {
+        high = middle - 1;
+      }
+    }
+    return lake.batches()
+        .get(low)
+        .filter(
+            batch ->
+                lsn > 0
+                    && lsn <= latest.end().position()
+                    && batch.end().position() > 0
+                    && batch.end().position() <= lsn)
+        .filter(
+            batch ->
+                batch.end().tables().stream()
+                    .filter(MirroredTable::isFollowed)
+                    .allMatch(
+                        table ->
+                            table.isComplete()
+                                && lake.find(lake.changelogId(table.id()))
+                                        .map(Changelogs::trimmedUpTo)
+                                        .orElse(0L)
+                                    <= batch.number()));
+  }
+}

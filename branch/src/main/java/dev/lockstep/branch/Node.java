@@ -1,0 +1,98 @@
+package dev.lockstep.branch;
+
+import dev.lockstep.ddl.Identity;
+import dev.lockstep.ddl.SourceCatalog;
+import dev.lockstep.ddl.SourceObjects;
+import dev.lockstep.error.LockstepException;
+import dev.lockstep.job.CatchUp;
+import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.upkeep.Leases;
+import java.sql.SQLException;
+import java.util.Comparator;
+import java.util.Map;
+import java.util.Optional;
+
+/** One branch's database and its mirror. */
+record Node(String name, PortableConfig portable, MirrorConfig config, Lake lake)
+    implements AutoCloseable {
+  private static final int ATTEMPTS = 40;
+
+  static Node open(String name, PortableConfig portable) {
+    MirrorConfig config = portable.resolve();
+    return new Node(name, portable, config, Lake.open(config.lake()));
+  }
+
+  Session connect() {
+    return new Session(config.source().connect());
+  }
+
+  Batch catchUp() {
+    return CatchUp.now(portable);
+  }
+
+  Batch latest() {
+    return lake.batches().latest().orElseGet(this::catchUp);
+  }
+
+  static Optional<MirroredTable> mirrored(Batch batch, long oid) {
+    return batch.end().tables().stream()
+        .filter(table -> table.source().oid() == oid)
+        .max(Comparator.comparingInt(MirroredTable::id));
+  }
+
+  /** Keeps the changes after a position for a branch. */
+  void hold(String branch, long afterBatch) {
+    new Leases(lake).hold("branch-" + branch, afterBatch + 1);
+  }
+
+  void release(String branch) {
+    new Leases(lake).release("branch-" + branch);
+  }
+
+  /** Makes the stream send all of each old row, without which a change is not known in full. */
+  void setFullIdentity() throws SQLException {
+    try (Session session = connect()) {
+      SourceObjects objects = new SourceObjects(session.connection(), config.name());
+      if (!objects.inspect().triggers()) {
+        throw LockstepException.refused(
+            "the branch "
+                + name
+                + " has no event triggers, so its schema changes could not be merged",
+            "have a superuser run the SQL that `lockstep setup --print` shows");
+      }
+      Map<Long, Identity> identities = new SourceCatalog(session.connection()).identities();
+      for (long leaf : objects.published()) {
+        Identity identity = identities.get(leaf);
+        if (identity != null && identity.setting() != 'f') {
+          persist(session, () -> objects.publish(leaf, true));
+        }
+      }
+    }
+  }
+
+  /** A step that gives way to the application's locks. */
+  interface Yielding {
+    boolean succeeds() throws SQLException;
+  }
+
+  void persist(Session session, Yielding step) throws SQLException {
+    for (int attempt = 1; !step.succeeds(); attempt++) {
+      if (attempt == ATTEMPTS) {
+        throw LockstepException.external(
+            "a long transaction holds a lock on a table of " + name,
+            "try again when it has ended",
+            null);
+      }
+      session.execute("SELECT pg_sleep(0.25)");
+    }
+  }
+
+  @Override
+  public void close() {
+    lake.close();
+  }
+}

@@ -1,0 +1,155 @@
+package dev.lockstep.branch;
+
+import dev.lockstep.ddl.ChangeClass;
+import dev.lockstep.ddl.DdlRecord;
+import dev.lockstep.ddl.Sql;
+import dev.lockstep.ddl.Subcommand.Action;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import org.jspecify.annotations.Nullable;
+
+/** Repeats the source's schema changes in the target. */
+final class ObjectReplay {
+  private final Session session;
+  private final Attempts attempts;
+  private final Plan plan;
+  private final Map<Integer, Conflict> conflicts;
+
+  /**
+   * Places of changes that the rows of this merge may yet make valid, and of those that wait for
+   * them.
+   */
+  private final List<Integer> deferred = new ArrayList<>();
+
+  ObjectReplay(Session session, Attempts attempts, Plan plan, Map<Integer, Conflict> conflicts) {
+    this.session = session;
+    this.attempts = attempts;
+    this.plan = plan;
+    this.conflicts = conflicts;
+  }
+
+  void beforeRows() throws SQLException {
+    List<Integer> places =
+        IntStream.range(0, plan.objects().size()).filter(this::isTaken).boxed().toList();
+    for (int next = 0; next < places.size(); ) {
+      int first = places.get(next);
+      List<Integer> group =
+          places.stream()
+              .skip(next)
+              .takeWhile(place -> place == first || together(first, place))
+              .toList();
+      next += group.size();
+      if (group.size() > 1 && ObjectChanges.has(record(first), Action.TRUNCATE)) {
+        // Tables that refer to each other can only be truncated at once.
+        String all =
+            group.stream()
+                .map(this::record)
+                .map(this::truncated)
+                .collect(Collectors.joining(", ", "TRUNCATE ", ""));
+        attempts.untilStuck(
+            group.stream()
+                .map(place -> new Attempts.Step(plan.objectId(place), () -> session.execute(all)))
+                .toList());
+      } else if (group.size() > 1) {
+        attempts.untilStuck(group.stream().map(this::step).toList());
+      } else if (deferred.stream()
+              .anyMatch(place -> ObjectPlanner.overlap(record(place), record(first)))
+          || (!attempts.attempt(step(first))
+              && record(first).changeClass() == ChangeClass.REQUIRES_VALIDATION)) {
+        deferred.add(first);
+      }
+    }
+  }
+
+  void afterRows() throws SQLException {
+    for (int place : deferred) {
+      attempts.attempt(step(place));
+    }
+  }
+
+  /** The target's own changes that the source still lacks. */
+  List<DdlRecord> remaining() {
+    Set<Integer> overridden = new HashSet<>();
+    IntStream.range(0, plan.objects().size())
+        .filter(this::isDone)
+        .forEach(place -> overridden.addAll(plan.objects().get(place).rivals()));
+    return IntStream.range(0, plan.objects().size())
+        .filter(
+            place ->
+                plan.objects().get(place).kind() == Kind.OURS_OBJECT && !overridden.contains(place))
+        .mapToObj(this::record)
+        .toList();
+  }
+
+  /** The target's tables that lost all their rows. */
+  Set<Long> emptied() {
+    return IntStream.range(0, plan.objects().size())
+        .filter(this::isDone)
+        .mapToObj(this::record)
+        .filter(
+            record ->
+                record.objectClass().equals("table") && ObjectChanges.has(record, Action.TRUNCATE))
+        .map(record -> plan.pairing().table(record.table()))
+        .collect(Collectors.toSet());
+  }
+
+  private boolean isDone(int place) {
+    return isTaken(place) && !attempts.refused().containsKey(plan.objectId(place));
+  }
+
+  private boolean isTaken(int place) {
+    Conflict conflict = conflicts.get(plan.objectId(place));
+    return conflict == null
+        ? plan.objects().get(place).kind() == Kind.THEIRS_OBJECT
+        : conflict.resolution() == Resolution.THEIRS || conflict.resolution() == Resolution.CUSTOM;
+  }
+
+  /** One command may drop or truncate several things, and reports them in no useful order. */
+  private boolean together(int first, int other) {
+    return record(first).xid() == record(other).xid()
+        && record(first).command().equals(record(other).command())
+        && Set.of("drop", "truncate").contains(record(first).command())
+        && customSql(first) == null
+        && customSql(other) == null;
+  }
+
+  private Attempts.Step step(int place) {
+    String custom = customSql(place);
+    if (custom != null) {
+      return attempts.custom(plan.objectId(place), custom);
+    }
+    DdlRecord record = record(place);
+    return new Attempts.Step(
+        plan.objectId(place),
+        () -> {
+          for (String statement :
+              ObjectChanges.has(record, Action.TRUNCATE)
+                  ? List.of("TRUNCATE " + truncated(record))
+                  : DdlText.of(record)) {
+            session.execute(statement);
+          }
+        });
+  }
+
+  /** Inheriting children have records of their own. */
+  private String truncated(DdlRecord record) {
+    Relation table = plan.sourceRelations().get(record.target().oid());
+    return (table == null || table.partitioned() ? "" : "ONLY ")
+        + Sql.qualified(record.target().schema(), record.target().name());
+  }
+
+  private @Nullable String customSql(int place) {
+    Conflict conflict = conflicts.get(plan.objectId(place));
+    return conflict == null ? null : conflict.customSql();
+  }
+
+  private DdlRecord record(int place) {
+    return plan.objects().get(place).record();
+  }
+}

@@ -1,0 +1,102 @@
+package dev.lockstep.branch;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+
+/**
+ * Which table, column and generated key of one database is which in another. It goes by OID and
+ * attribute number, so it outlives renames, and a reused name is not taken for the old thing.
+ */
+record Pairing(Map<Long, Pair> tables) {
+  static final Pairing NONE = new Pairing(Map.of());
+
+  /**
+   * The counterpart of a table.
+   *
+   * @param keys for a column that a sequence fills, the values that are others over there
+   */
+  record Pair(long table, Map<Integer, Integer> columns, Map<Integer, Map<String, String>> keys) {}
+
+  /** A table's counterpart, or its own OID negated if it has none. */
+  long table(long oid) {
+    Pair pair = tables.get(oid);
+    return pair == null ? -oid : pair.table();
+  }
+
+  /** A column's counterpart, or its own number negated if it has none. */
+  int column(long table, int number) {
+    Pair pair = tables.get(table);
+    return pair == null ? -number : pair.columns().getOrDefault(number, -number);
+  }
+
+  Map<String, String> keys(long table, int column) {
+    Pair pair = tables.get(table);
+    return pair == null ? Map.of() : pair.keys().getOrDefault(column, Map.of());
+  }
+
+  Pairing flipped() {
+    Map<Long, Pair> back = new TreeMap<>();
+    tables.forEach(
+        (oid, pair) -> {
+          Map<Integer, Map<String, String>> keys = new TreeMap<>();
+          pair.keys().forEach((column, values) -> keys.put(column(oid, column), inverse(values)));
+          back.put(pair.table(), new Pair(oid, inverse(pair.columns()), keys));
+        });
+    return new Pairing(back);
+  }
+
+  /** Also pairs what has no counterpart yet on either side, and has the same name on both. */
+  Pairing extended(Map<Long, Relation> from, Map<Long, Relation> to) {
+    Set<Long> taken = tables.values().stream().map(Pair::table).collect(Collectors.toSet());
+    Map<String, Long> free =
+        to.values().stream()
+            .filter(table -> !taken.contains(table.oid()))
+            .collect(Collectors.toMap(Relation::sql, Relation::oid));
+    Map<Long, Pair> all = new TreeMap<>(tables);
+    for (Relation table : from.values()) {
+      Pair pair =
+          tables.getOrDefault(
+              table.oid(), new Pair(free.getOrDefault(table.sql(), 0L), Map.of(), Map.of()));
+      Relation other = to.get(pair.table());
+      if (other != null) {
+        all.put(
+            table.oid(), new Pair(other.oid(), columns(pair.columns(), table, other), pair.keys()));
+      }
+    }
+    return new Pairing(all);
+  }
+
+  Pairing withKeys(long table, int column, Map<String, String> added) {
+    Pair pair = requireNonNull(tables.get(table));
+    Map<String, String> values = new TreeMap<>(keys(table, column));
+    values.values().removeAll(Set.copyOf(added.values()));
+    values.putAll(added);
+    Map<Integer, Map<String, String>> keys = new TreeMap<>(pair.keys());
+    keys.put(column, values);
+    Map<Long, Pair> all = new TreeMap<>(tables);
+    all.put(table, new Pair(pair.table(), pair.columns(), keys));
+    return new Pairing(all);
+  }
+
+  private static Map<Integer, Integer> columns(
+      Map<Integer, Integer> known, Relation from, Relation to) {
+    Map<String, Integer> free = new HashMap<>();
+    to.fields().forEach((number, field) -> free.put(field.name(), number));
+    free.values().removeAll(Set.copyOf(known.values()));
+    Map<Integer, Integer> all = new TreeMap<>(known);
+    from.fields()
+        .forEach(
+            (number, field) -> all.computeIfAbsent(number, unpaired -> free.get(field.name())));
+    return all;
+  }
+
+  private static <T> Map<T, T> inverse(Map<T, T> map) {
+    return map.entrySet().stream()
+        .collect(Collectors.toMap(Map.Entry::getValue, Map.Entry::getKey));
+  }
+}

@@ -1,0 +1,144 @@
+package dev.lockstep.branch;
+
+import dev.lockstep.ddl.Sql;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+
+/** A merge's one transaction in the target. Closing it without {@link #commit} leaves no trace. */
+final class Replay implements AutoCloseable {
+  /**
+   * What committing would leave.
+   *
+   * @param errors the changes that the target refused, which are left out
+   * @param surprises rows that did not hold the values that were planned from
+   * @param pairing from the source to the target
+   * @param target how the target then differs from the source
+   */
+  record Outcome(List<Conflict> errors, Set<String> surprises, Pairing pairing, Delta target) {}
+
+  private static final String BEGIN =
+      """
+      BEGIN;
+      SET LOCAL lock_timeout = '1s';
+      SET LOCAL check_function_bodies = off;
+      SET LOCAL search_path TO DEFAULT
+      """;
+
+  private final Node target;
+  private final Session session;
+
+  Replay(Node target) {
+    this.target = target;
+    this.session = target.connect();
+  }
+
+  Outcome run(String merge, Plan plan, List<Conflict> resolved) throws SQLException {
+    Map<Integer, Conflict> conflicts = new TreeMap<>();
+    resolved.forEach(conflict -> conflicts.put(conflict.conflictId(), conflict));
+    Ledger.prepare(session);
+    try {
+      return run(merge, plan, conflicts, "DEFERRED");
+    } catch (SQLException e) {
+      if (!String.valueOf(e.getSQLState()).startsWith("23")) {
+        throw e;
+      }
+      // A deferred constraint failed. Checking each row at once tells which are to blame.
+      session.execute("ROLLBACK");
+      return run(merge, plan, conflicts, "IMMEDIATE");
+    }
+  }
+
+  private Outcome run(String merge, Plan plan, Map<Integer, Conflict> conflicts, String checking)
+      throws SQLException {
+    session.execute(BEGIN);
+    Ledger.enter(session, merge);
+    session.execute("SET CONSTRAINTS ALL " + checking);
+    Attempts attempts = new Attempts(session);
+    ObjectReplay objects = new ObjectReplay(session, attempts, plan, conflicts);
+    objects.beforeRows();
+
+    RowReplay rows = new RowReplay(session, attempts, plan, conflicts);
+    List<Attempts.Step> steps = rows.prepare(objects.emptied());
+    // What the source's triggers did is among its changes, and must not be done twice.
+    List<List<String>> triggers =
+        session.query(
+            Session.sql("user-triggers", Map.of()),
+            rows.tables(steps).stream()
+                .flatMap(table -> Stream.concat(Stream.of(table.oid()), table.leaves().stream()))
+                .map(String::valueOf)
+                .collect(Collectors.joining(",", "{", "}")));
+    for (List<String> trigger : triggers) {
+      session.execute(trigger.get(0));
+    }
+    rows.write(steps);
+    rows.custom();
+    session.execute("SET CONSTRAINTS ALL IMMEDIATE");
+    for (List<String> trigger : triggers) {
+      session.execute(trigger.get(1));
+    }
+    objects.afterRows();
+
+    List<Conflict> errors = new ArrayList<>();
+    attempts
+        .refused()
+        .forEach(
+            (id, reason) ->
+                errors.add(
+                    plan.conflict(
+                        id,
+                        rows.isAmbiguous(id)
+                            ? Conflict.Type.UNSUPPORTED_ROW
+                            : Conflict.Type.APPLY_ERROR,
+                        reason)));
+    long xid = Long.parseLong(session.value("SELECT xid(pg_current_xact_id())::text"));
+    Position position = plan.target().withRoots(adopt(plan.target().roots(), rows.relations()));
+    return new Outcome(
+        errors,
+        rows.surprises(),
+        rows.pairing(),
+        new Delta(position, rows.remaining(), objects.remaining(), plan.gaps(), xid));
+  }
+
+  /**
+   * Publishes the tables that this transaction made, so that their changelogs start with it, and
+   * counts them as part of the position. Others' new tables stay new.
+   */
+  private Map<Long, Long> adopt(Map<Long, Long> known, Map<Long, Relation> relations)
+      throws SQLException {
+    Set<String> locked =
+        Set.copyOf(
+            session.column(
+                "SELECT relation::text FROM pg_locks WHERE pid = pg_backend_pid() AND locktype = 'relation' AND mode = 'AccessExclusiveLock'"));
+    Map<Long, Long> roots = new TreeMap<>(known);
+    for (Relation table : relations.values()) {
+      for (long leaf : table.leaves()) {
+        if (locked.contains(Long.toString(leaf))
+            && roots.put(leaf, table.oid()) == null
+            && target.config().selection().includes(table.schema(), table.name())) {
+          session.execute(
+              "SELECT lockstep.publish("
+                  + Sql.literal(target.config().name())
+                  + ", "
+                  + leaf
+                  + "::oid, true)");
+        }
+      }
+    }
+    return roots;
+  }
+
+  void commit() throws SQLException {
+    session.execute("COMMIT");
+  }
+
+  @Override
+  public void close() throws SQLException {
+    session.close();
+  }
+}

@@ -1,0 +1,21 @@
+package dev.lockstep.branch;
+
+import com.fasterxml.jackson.annotation.JsonValue;
+import java.util.Locale;
+
+/** How one conflict ends. */
+public enum Resolution {
+  /** The target keeps the contested values, and takes the rest of the change. */
+  OURS,
+  THEIRS,
+  /** Nothing of the change is taken. */
+  SKIP,
+  /** The user's own SQL runs in its place. */
+  CUSTOM;
+
+  @JsonValue
+  @Override
+  public String toString() {
+    return name().toLowerCase(Locale.ROOT);
+  }
+}

@@ -1,0 +1,280 @@
+package dev.lockstep.branch;
+
+import static java.util.Objects.requireNonNull;
+
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.UnaryOperator;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Checks the rows that a merge was planned from, writes the merged ones, and says what still
+ * differs.
+ */
+final class RowReplay {
+  private final Session session;
+  private final Attempts attempts;
+  private final Plan plan;
+  private final Map<Integer, Conflict> conflicts;
+  private final Map<Long, Relation> relations;
+  private final Pairing pairing;
+  private final Sequences sequences;
+  private final Map<Long, TableWriter> writers = new HashMap<>();
+  private final Map<Integer, RowEntry> entries = new TreeMap<>();
+  private final Map<Integer, Optional<Row>> outcomes = new HashMap<>();
+  private final Set<String> surprises = new HashSet<>();
+  private final Set<Integer> ambiguous = new HashSet<>();
+
+  /** Starts from the target as the merge's schema changes have left it. */
+  RowReplay(Session session, Attempts attempts, Plan plan, Map<Integer, Conflict> conflicts)
+      throws SQLException {
+    this.session = session;
+    this.attempts = attempts;
+    this.plan = plan;
+    this.conflicts = conflicts;
+    this.relations = Relation.readAll(session);
+    this.pairing = plan.pairing().extended(plan.sourceRelations(), relations);
+    this.sequences = new Sequences(session, relations, pairing);
+  }
+
+  Map<Long, Relation> relations() {
+    return relations;
+  }
+
+  Pairing pairing() {
+    return sequences.withDrawnKeys();
+  }
+
+  /** Each row that did not hold the planned values: it was changed since, or has long diverged. */
+  Set<String> surprises() {
+    return surprises;
+  }
+
+  boolean isAmbiguous(int id) {
+    return ambiguous.contains(id);
+  }
+
+  /** Locks and checks every row first, as one write may cascade into the row of another. */
+  List<Attempts.Step> prepare(Set<Long> emptied) throws SQLException {
+    sequences.draw(
+        plan.rows().stream()
+            .flatMap(entry -> Stream.ofNullable(entry.theirs()))
+            .flatMap(change -> Stream.ofNullable(change.after()))
+            .flatMap(row -> row.values().values().stream())
+            .flatMap(value -> NewKeys.Token.parse(value).stream())
+            .toList());
+    Map<Long, Long> sourceTables = new HashMap<>();
+    plan.sourceRelations()
+        .keySet()
+        .forEach(oid -> sourceTables.put(plan.pairing().table(oid), oid));
+    List<Attempts.Step> steps = new ArrayList<>();
+    for (int place : inOrder()) {
+      int id = plan.rowId(place);
+      RowEntry planned = plan.rows().get(place);
+      long source = sourceTables.getOrDefault(planned.table(), 0L);
+      Relation table = relations.get(planned.table() > 0 ? planned.table() : pairing.table(source));
+      if (table == null) {
+        if (planned.theirs() != null && !conflicts.containsKey(id)) {
+          attempts.refused().put(id, "the target has no such table");
+        }
+      } else {
+        RowEntry entry = settled(planned, source, table, emptied.contains(table.oid()));
+        entries.put(id, entry);
+        attempts.attempt(
+            new Attempts.Step(id, () -> check(id, entry, table).ifPresent(steps::add)));
+      }
+    }
+    return steps;
+  }
+
+  /** The tables that have rows to be written. */
+  Set<Relation> tables(List<Attempts.Step> steps) {
+    return steps.stream()
+        .map(step -> requireNonNull(entries.get(step.id())).table())
+        .distinct()
+        .map(this::relation)
+        .collect(Collectors.toSet());
+  }
+
+  void write(List<Attempts.Step> steps) throws SQLException {
+    attempts.untilStuck(steps);
+    Map<Long, List<Row>> written = new HashMap<>();
+    outcomes.forEach(
+        (id, row) ->
+            row.ifPresent(
+                held ->
+                    written
+                        .computeIfAbsent(
+                            requireNonNull(entries.get(id)).table(), table -> new ArrayList<>())
+                        .add(held)));
+    for (Map.Entry<Long, List<Row>> table : written.entrySet()) {
+      sequences.movePast(relation(table.getKey()), table.getValue());
+    }
+  }
+
+  /** Runs the users' SQL, and reads what it made of their rows. */
+  void custom() throws SQLException {
+    for (Conflict conflict : conflicts.values()) {
+      RowEntry entry = entries.get(conflict.conflictId());
+      if (conflict.row() != null
+          && conflict.customSql() != null
+          && attempts.attempt(attempts.custom(conflict.conflictId(), conflict.customSql()))
+          && entry != null
+          && entry.theirs() != null
+          && !entry.key().isEmpty()) {
+        outcomes.put(
+            conflict.conflictId(),
+            writer(relation(entry.table())).find(entry.theirs().subject(), entry.key()).stream()
+                .map(TableWriter.Found::row)
+                .findFirst());
+      }
+    }
+  }
+
+  /** How the target's rows now differ from the source's. */
+  Map<Long, List<RowChange>> remaining() {
+    Map<Long, List<RowChange>> remaining = new TreeMap<>();
+    entries.forEach(
+        (id, entry) -> {
+          RowChange ours = entry.ours();
+          RowChange change =
+              entry.theirs() == null
+                  ? ours
+                  : new RowChange(
+                      entry.base(),
+                      outcomes.getOrDefault(id, Optional.ofNullable(entry.current())).orElse(null),
+                      ours == null ? 0 : ours.leaf(),
+                      ours == null ? 0 : ours.order(),
+                      true);
+          if (change != null && !change.isEmpty()) {
+            remaining.computeIfAbsent(entry.table(), table -> new ArrayList<>()).add(change);
+          }
+        });
+    return remaining;
+  }
+
+  /** The source's order satisfied its constraints, so it is the best first guess. */
+  private List<Integer> inOrder() {
+    return IntStream.range(0, plan.rows().size())
+        .boxed()
+        .sorted(
+            Comparator.comparingLong(
+                place ->
+                    Optional.ofNullable(plan.rows().get(place).theirs())
+                        .map(RowChange::order)
+                        .orElse(0L)))
+        .toList();
+  }
+
+  /** An entry with the numbers and keys that exist by now. */
+  private RowEntry settled(RowEntry entry, long source, Relation table, boolean emptied) {
+    UnaryOperator<Integer> number = column -> column > 0 ? column : pairing.column(source, -column);
+    List<Integer> key = entry.key().stream().map(number).toList();
+    RowEntry current =
+        emptied
+            ? new RowEntry(entry.table(), entry.key(), entry.theirs(), null, entry.unsupported())
+            : entry;
+    return current.map(
+        table.oid(),
+        table.fields().keySet().containsAll(key) ? key : List.of(),
+        row -> {
+          Map<Integer, @Nullable String> values = new TreeMap<>();
+          row.values()
+              .forEach(
+                  (column, value) -> values.put(number.apply(column), sequences.resolve(value)));
+          return new Row(values).only(table.fields()::containsKey);
+        });
+  }
+
+  private Optional<Attempts.Step> check(int id, RowEntry entry, Relation table)
+      throws SQLException {
+    Conflict conflict = conflicts.get(id);
+    Resolution resolution =
+        conflict == null ? Resolution.THEIRS : requireNonNull(conflict.resolution());
+    boolean doubtful =
+        conflict != null
+            && (conflict.kind() == Conflict.Type.APPLY_ERROR
+                || conflict.kind() == Conflict.Type.UNSUPPORTED_ROW);
+    Row expected = entry.current();
+    Row wanted =
+        entry.merged(doubtful && resolution == Resolution.OURS ? Resolution.SKIP : resolution);
+    if (Objects.equals(expected, wanted)) {
+      return Optional.empty();
+    }
+    TableWriter writer = writer(table);
+    List<TableWriter.Found> matches =
+        expected == null && entry.key().isEmpty()
+            ? List.of()
+            : writer.find(expected != null ? expected : requireNonNull(wanted), entry.key());
+    if (matches.size() > 1 && !doubtful) {
+      ambiguous.add(id);
+      throw new SQLException("several rows match it", "21000");
+    }
+    TableWriter.Found found = matches.isEmpty() ? null : matches.get(0);
+    Row held = found == null ? null : found.row();
+    Row changed =
+        wanted == null || expected == null
+            ? wanted
+            : wanted.only(
+                column ->
+                    !expected.has(column)
+                        || !Objects.equals(expected.get(column), wanted.get(column)));
+    if (!agrees(held, expected) && !doubtful) {
+      surprises.add(table.oid() + " " + expected + " " + held);
+      // Columns that the merge does not write may differ for good, as a default of now() does.
+      boolean harmless =
+          agrees(held, wanted)
+              || (held != null
+                  && expected != null
+                  && changed != null
+                  && agrees(held, expected.only(changed::has)));
+      if (!harmless) {
+        throw new SQLException(
+            "the target does not hold the row that the changelogs lead to expect", "55000");
+      }
+    }
+    return Optional.of(
+        new Attempts.Step(
+            id,
+            () -> {
+              if (found == null && wanted != null) {
+                writer.insert(wanted);
+              } else if (found != null && changed == null) {
+                writer.delete(found);
+              } else if (found != null
+                  && changed != null
+                  && !changed.differences(found.row()).isEmpty()) {
+                writer.update(found, changed.only(changed.differences(found.row())::contains));
+              }
+              outcomes.put(id, Optional.ofNullable(wanted));
+            }));
+  }
+
+  private static boolean agrees(@Nullable Row one, @Nullable Row other) {
+    if (one == null || other == null) {
+      return one == null && other == null;
+    }
+    return one.differences(other).isEmpty();
+  }
+
+  private Relation relation(long oid) {
+    return requireNonNull(relations.get(oid));
+  }
+
+  private TableWriter writer(Relation table) {
+    return writers.computeIfAbsent(
+        table.oid(), oid -> new TableWriter(session, table, relations.values()));
+  }
+}

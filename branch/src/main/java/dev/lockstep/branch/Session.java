@@ -1,0 +1,89 @@
+package dev.lockstep.branch;
+
+import dev.lockstep.ddl.Sql;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** A connection to one branch's database, on which all values are text. */
+final class Session implements AutoCloseable {
+  private final Connection connection;
+
+  Session(Connection connection) {
+    this.connection = connection;
+  }
+
+  Connection connection() {
+    return connection;
+  }
+
+  static String sql(String resource, Map<String, String> values) {
+    return Sql.load(Session.class, resource, values);
+  }
+
+  void execute(String sql) throws SQLException {
+    try (Statement statement = connection.createStatement()) {
+      statement.setEscapeProcessing(false);
+      statement.execute(sql);
+    }
+  }
+
+  /** Runs a statement whose parameters take whatever type their place demands. */
+  List<List<@Nullable String>> rows(String sql, List<? extends @Nullable String> parameters)
+      throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      for (int i = 0; i < parameters.size(); i++) {
+        statement.setObject(i + 1, parameters.get(i), java.sql.Types.OTHER);
+      }
+      List<List<@Nullable String>> rows = new ArrayList<>();
+      if (statement.execute()) {
+        ResultSet result = statement.getResultSet();
+        while (result.next()) {
+          List<@Nullable String> row = new ArrayList<>();
+          for (int column = 1; column <= result.getMetaData().getColumnCount(); column++) {
+            row.add(result.getString(column));
+          }
+          rows.add(row);
+        }
+      }
+      return rows;
+    }
+  }
+
+  /** The rows of a query that returns no NULL. */
+  List<List<String>> query(String sql, String... parameters) throws SQLException {
+    return rows(sql, List.of(parameters)).stream()
+        .map(row -> row.stream().<String>map(Objects::requireNonNull).toList())
+        .toList();
+  }
+
+  List<String> column(String sql, String... parameters) throws SQLException {
+    return query(sql, parameters).stream().map(row -> row.get(0)).toList();
+  }
+
+  String value(String sql, String... parameters) throws SQLException {
+    return column(sql, parameters).get(0);
+  }
+
+  boolean exists(String sql, String... parameters) throws SQLException {
+    return !query(sql, parameters).isEmpty();
+  }
+
+  /** Whether a statement failed only because another transaction was in its way. */
+  static boolean isBusy(SQLException failure) {
+    return Set.of("55P03", "40P01", "40001").contains(String.valueOf(failure.getSQLState()));
+  }
+
+  @Override
+  public void close() throws SQLException {
+    connection.close();
+  }
+}
