@@ -54,6 +54,13 @@ class UsageTest {
   }
 
   @Test
+  void theDemoLeavesOtherPeoplesFoldersAlone() throws IOException {
+    Path file = Files.writeString(folder.resolve("lockstep.yaml"), "mine");
+    assertThat(Outcome.of("demo", "--folder", folder).err()).contains("the demo did not write");
+    assertThat(file).hasContent("mine");
+  }
+
+  @Test
   void initNeverOverwrites() throws IOException {
     Path file = Files.writeString(folder.resolve("lockstep.yaml"), "mine");
     assertThat(Outcome.of("init", "-c", file, "postgresql://db/shop").exitCode()).isEqualTo(2);

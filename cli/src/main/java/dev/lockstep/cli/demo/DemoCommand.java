@@ -46,10 +46,10 @@ public final class DemoCommand extends Subcommand {
 
   @Override
   public Integer call() throws IOException, SQLException, InterruptedException, ExecutionException {
-    // The job's line for each batch would break up the table of totals.
-    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.dev.lockstep", "warn");
     DemoFolder folder = new DemoFolder(path);
     folder.clear();
+    // The job's line for each batch would break up the table of totals.
+    System.getProperties().putIfAbsent("org.slf4j.simpleLogger.log.dev.lockstep", "warn");
     out().println("Starting a throw-away PostgreSQL with a small bank in it.");
     try (LocalPostgres server = startServer();
         Bank bank = new Bank(server.connect("postgres"))) {
