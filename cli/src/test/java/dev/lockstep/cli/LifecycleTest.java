@@ -95,7 +95,10 @@ class LifecycleTest {
 
     mirror.must("drop", "--yes");
     assertThat(database.queryColumn(traces)).isEmpty();
-    assertThat(mirror.status().get("tables")).hasSize(2);
+    assertThat(mirror.must("status").out())
+        .contains("MISSING", "public.log")
+        .doesNotContain("\nlag");
+    assertThat(mirror.run("sync").err()).contains("on-lost-slot").doesNotContain("keep all WAL");
 
     mirror.must("drop", "--yes", "--delete-lake");
     assertThat(folder.resolve("lake")).isDirectoryNotContaining("glob:**/lockstep_*");

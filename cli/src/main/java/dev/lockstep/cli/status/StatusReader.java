@@ -107,7 +107,7 @@ public final class StatusReader {
         config.name(),
         source.status(),
         null,
-        slot == null || batch.end().position() == 0
+        slot == null || slot.slot() == null || batch.end().position() == 0
             ? null
             : slot.lag(batch, config.captureInterval()),
         position(lake, batch.number(), batch.committedAt()),

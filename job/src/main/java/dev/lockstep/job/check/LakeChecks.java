@@ -16,6 +16,15 @@ final class LakeChecks {
     return path == null ? catalog(settings) : folder(path);
   }
 
+  static boolean hadSlot(LakeSettings settings) {
+    if (!Lake.exists(settings)) {
+      return false;
+    }
+    try (Lake lake = Lake.open(settings)) {
+      return lake.batches().latest().filter(batch -> batch.end().position() > 0).isPresent();
+    }
+  }
+
   /** Opening an embedded lake would create it. */
   private static List<Finding> folder(Path path) {
     Path existing = path.toAbsolutePath();

@@ -5,6 +5,7 @@ import dev.lockstep.ddl.SourceCatalog;
 import dev.lockstep.ddl.SourceObjects;
 import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.MirrorConfig;
+import dev.lockstep.job.config.OnLostSlot;
 import dev.lockstep.job.sql.Queries;
 import dev.lockstep.sink.lake.Lake;
 import java.sql.Connection;
@@ -42,7 +43,15 @@ public final class Preflight {
           .forEach(findings::add);
       findings.addAll(LakeChecks.of(config.lake()));
       findings.addAll(effects(hasTriggers(installation)));
-      return new Report(server.slot() == null, tables.mirrored(), installs, findings);
+      boolean slotIsGone = server.slot() == null && LakeChecks.hadSlot(config.lake());
+      if (slotIsGone && config.onLostSlot() == OnLostSlot.STOP) {
+        findings.add(
+            Finding.error(
+                "the lake has a position, and its slot " + config.slotName() + " is gone",
+                "check source.url; then set on-lost-slot: resync, which copies every table again"));
+      }
+      return new Report(
+          server.slot() == null && !slotIsGone, tables.mirrored(), installs, findings);
     } catch (SQLException e) {
       throw Queries.failure("cannot inspect " + config.source(), e);
     }

@@ -6,7 +6,7 @@ import java.util.List;
 /**
  * What the preflight found.
  *
- * @param firstStart whether the mirror's slot has yet to be created
+ * @param firstStart whether the mirror has never had a slot
  * @param tables how many tables would be mirrored
  * @param installs what the mirror puts into the source
  */
