@@ -4,6 +4,7 @@ import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.Goal;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.sink.state.TableStatus;
 import java.util.List;
 import java.util.Map;
 import picocli.CommandLine.Command;
@@ -26,6 +27,10 @@ final class SyncCommand extends JobCommand {
       throw LockstepException.refused(
           "stopped before the lake had caught up", "run it again: it goes on from there");
     }
-    return reportUnless(tables(config, List.of()));
+    // A table that is still being copied asked for that after the start.
+    return reportUnless(
+        tables(config, List.of()).stream()
+            .filter(table -> table.state() != TableStatus.State.COPYING)
+            .toList());
   }
 }

@@ -93,7 +93,7 @@ final class Descriptions {
     }
     return new SourceType(
         type.path("n").asText(),
-        modifier,
+        type.has("f") ? type.path("f").path(type.path("f").size() - 1).path(3).asInt() : modifier,
         type.has("e") ? type(type.path("e").asLong(), modifier) : null,
         type.path("d").asText(",").charAt(0),
         type.has("f") ? type.path("f").valueStream().map(this::field).toList() : null,

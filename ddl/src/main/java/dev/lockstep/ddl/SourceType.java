@@ -10,11 +10,14 @@ import org.jspecify.annotations.Nullable;
  *
  * @param name {@code pg_type.typname}; a type outside {@code pg_catalog} is qualified by its
  *     extension, as {@code vector.vector}, or else by an empty string, as {@code .mood}
- * @param modifier the type modifier in force, or -1; an array passes its own to its element
+ * @param modifier the type modifier in force, or -1; an array passes its own to its element. A
+ *     composite type has the attribute number of its last field here, which tells a field from a
+ *     dropped one of the same name.
  * @param element what an array holds
  * @param delimiter what separates the elements of an array
  * @param fields the fields of a composite type
- * @param labels a digest of each label of an enum, by the label's OID
+ * @param labels a digest of each label of an enum, or of the enum that a range is over, by the
+ *     label's OID
  */
 public record SourceType(
     String name,
@@ -46,6 +49,7 @@ public record SourceType(
       List<Field> now = fields;
       List<Field> then = before.fields;
       return now.size() != then.size()
+          || modifier != before.modifier
           || IntStream.range(0, now.size())
               .anyMatch(
                   i ->

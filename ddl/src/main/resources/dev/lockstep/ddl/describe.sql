@@ -86,10 +86,12 @@ SELECT json_strip_nulls(json_build_object(
         'd', (SELECT nullif(e.typdelim::text, ',') FROM pg_type e WHERE e.oid = t.typelem),
         'f', CASE WHEN t.typtype = 'c' THEN (
           SELECT coalesce(json_agg(
-            json_build_array(attname, atttypid::int8, atttypmod) ORDER BY attnum), '[]')
+            json_build_array(attname, atttypid::int8, atttypmod, attnum) ORDER BY attnum), '[]')
           FROM pg_attribute WHERE attrelid = t.typrelid AND attnum > 0 AND NOT attisdropped) END,
-        'l', CASE WHEN t.typtype = 'e' THEN (
-          SELECT coalesce(json_object_agg(
-            l.oid, left(encode(sha256(textsend(l.enumlabel::text)), 'base64'), 8)), '{}')
-          FROM pg_enum l WHERE l.enumtypid = t.oid) END) END)
+        'l', CASE WHEN t.typtype IN ('e', 'r', 'm') THEN (
+          SELECT coalesce(
+            json_object_agg(l.oid, left(encode(sha256(textsend(l.enumlabel::text)), 'base64'), 8)),
+            CASE WHEN t.typtype = 'e' THEN '{}'::json END)
+          FROM pg_enum l WHERE l.enumtypid = coalesce(
+            (SELECT rngsubtype FROM pg_range WHERE t.oid IN (rngtypid, rngmultitypid)), t.oid)) END) END)
     FROM types JOIN pg_type t ON t.oid = types.oid)))

@@ -76,8 +76,18 @@ BEGIN
     RETURN;
   END IF;
   -- Locked first, so that no key can go between the checks and the commit.
-  EXECUTE format('LOCK TABLE ONLY %s IN %s MODE', leaf::regclass,
-    CASE WHEN set_full THEN 'ACCESS EXCLUSIVE' ELSE 'SHARE UPDATE EXCLUSIVE' END);
+  -- This lock stops no row from changing, and only a wait past deadlock_timeout ends an autovacuum.
+  SET LOCAL lock_timeout = '1200ms';
+  EXECUTE format('LOCK TABLE ONLY %s IN SHARE UPDATE EXCLUSIVE MODE', leaf::regclass);
+  SET LOCAL lock_timeout = '250ms';
+  IF lockstep.virtual_column(leaf) IS NOT NULL AND NOT set_full
+      AND EXISTS (SELECT FROM pg_index WHERE indrelid = leaf AND indisprimary AND indimmediate AND indisvalid) THEN
+    -- It has gained a key since it was given FULL, which now stands in the way.
+    DELETE FROM lockstep.identities i WHERE i.relation = leaf;
+    IF FOUND THEN
+      EXECUTE format('ALTER TABLE ONLY %s REPLICA IDENTITY DEFAULT', leaf::regclass);
+    END IF;
+  END IF;
   IF (set_full OR (SELECT relreplident = 'f' FROM pg_class WHERE oid = leaf))
       AND lockstep.virtual_column(leaf) IS NOT NULL THEN
     RAISE 'publishing % with FULL identity would make its UPDATE and DELETE fail, because % is a virtual generated column',

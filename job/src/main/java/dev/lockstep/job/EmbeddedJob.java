@@ -19,6 +19,7 @@ import org.apache.flink.configuration.PipelineOptions;
 import org.apache.flink.configuration.RestOptions;
 import org.apache.flink.configuration.RestartStrategyOptions;
 import org.apache.flink.configuration.RpcOptions;
+import org.apache.flink.configuration.SecurityOptions;
 import org.apache.flink.configuration.TaskManagerOptions;
 import org.apache.flink.configuration.WebOptions;
 import org.apache.flink.core.execution.SavepointFormatType;
@@ -142,6 +143,7 @@ public final class EmbeddedJob implements AutoCloseable {
             .set(RestOptions.ADDRESS, LOOPBACK)
             .set(RestOptions.BIND_PORT, "0")
             .set(WebOptions.SUBMIT_ENABLE, false)
+            .set(SecurityOptions.DELEGATION_TOKENS_ENABLED, false)
             .set(TaskManagerOptions.NETWORK_MEMORY_MIN, MemorySize.ofMebiBytes(32))
             .set(TaskManagerOptions.NETWORK_MEMORY_MAX, MemorySize.ofMebiBytes(32))
             // Within one process a late heartbeat means a pause, never a death.

@@ -70,6 +70,20 @@ class CopyTest extends MirrorSuite {
   }
 
   @Test
+  void readsItsOwnTableThoughSchemasSwapNames() {
+    mirror
+        .select("tables: [a.t, b.t]")
+        .execute(
+            "CREATE SCHEMA a; CREATE SCHEMA c; CREATE TABLE a.t AS SELECT 1 AS v; CREATE TABLE c.t AS SELECT 2 AS v");
+    try (Pause snapshot = pauseAt(Failpoint.SNAPSHOT_TAKEN)) {
+      mirror.start();
+      snapshot.awaitReached();
+      mirror.execute("ALTER SCHEMA a RENAME TO b; ALTER SCHEMA c RENAME TO a");
+    }
+    assertThat(mirror.assertMirrored().rows("b.t")).containsExactly("1");
+  }
+
+  @Test
   void isNotRepeatedOnceItHasFinished() {
     mirror.execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)");
     try (Pause announced = pauseAt(Failpoint.COPY_ANNOUNCED);

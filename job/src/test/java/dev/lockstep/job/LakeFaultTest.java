@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.job.FaultyCatalog.Fate;
 import dev.lockstep.sink.lake.LocalFileIO;
 import dev.lockstep.sink.state.TableStatus;
+import dev.lockstep.sink.targets.TargetFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -96,6 +97,21 @@ class LakeFaultTest extends MirrorSuite {
     mirror.target("public.a").newDelete().deleteFromRowFilter(Expressions.alwaysTrue()).commit();
     mirror.lake().catalog().dropTable(TableIdentifier.of("public", "b"));
     mirror.stop().execute("UPDATE a SET n = 5; INSERT INTO b VALUES (1)").assertMirrored();
+  }
+
+  @Test
+  void copiesAgainWhenAFileIsDamaged() throws IOException {
+    mirror
+        .execute(
+            TOASTED,
+            "CREATE TABLE t (id int PRIMARY KEY, n int, big text); INSERT INTO t VALUES (1, 0, toasted(1))")
+        .assertMirrored()
+        .stop();
+    Path file =
+        LocalFileIO.path(new TargetFiles(mirror.target("public.t")).all().get(0).data().location());
+    Files.write(file, new byte[(int) Files.size(file)]);
+    assertThat(mirror.execute("UPDATE t SET n = 1").assertMirrored().copies("public.t"))
+        .isEqualTo(2);
   }
 
   @Test

@@ -50,20 +50,62 @@ class SchemaChangeTest extends MirrorSuite {
             """
         CREATE TYPE mood AS ENUM ('sad'); CREATE TYPE pair AS (a int, b mood);
         CREATE TABLE typed (id int PRIMARY KEY, p pair); INSERT INTO typed VALUES (1, (1, 'sad'));
-        CREATE UNLOGGED TABLE scratch AS SELECT 1 AS id""")
+        CREATE TYPE moods AS RANGE (subtype = mood); CREATE TABLE ranged AS SELECT '[sad,sad]'::moods AS r;
+            CREATE UNLOGGED TABLE scratch AS SELECT 1 AS id""")
         .start()
         .assertMirrored();
     mirror.execute("ALTER TYPE mood RENAME VALUE 'sad' TO 'glad'").assertMirrored();
     mirror
         .execute("ALTER TYPE pair ADD ATTRIBUTE c date", "ALTER TABLE scratch SET LOGGED")
         .assertMirrored();
+    mirror.execute("ALTER TYPE pair DROP ATTRIBUTE c, ADD ATTRIBUTE c date").assertMirrored();
     assertThat(mirror.copies("public.t")).isEqualTo(1);
     mirror
         .execute(
             "ALTER TABLE t ALTER id TYPE int USING id * 100", "ALTER TABLE scratch SET UNLOGGED")
         .assertMirrored();
     assertThat(List.of(mirror.copies("public.t"), mirror.copies("public.typed")))
-        .containsExactly(2L, 3L);
+        .containsExactly(2L, 4L);
+  }
+
+  @Test
+  void goesOnReadingATableWhoseSchemaIsRenamed() {
+    mirror
+        .execute("CREATE SCHEMA a; CREATE TABLE a.t AS SELECT 0 AS v")
+        .sync()
+        .execute(
+            "INSERT INTO a.t VALUES (1)",
+            "ALTER SCHEMA a RENAME TO b",
+            "INSERT INTO b.t VALUES (2)");
+    assertThat(mirror.assertMirrored().copies("b.t")).isEqualTo(1);
+  }
+
+  @Test
+  void letsAPartitionLeaveAPausedTable() {
+    mirror
+        .set("ddl", "{on-destructive: pause}")
+        .execute(
+            "CREATE TABLE p (k int) PARTITION BY LIST (k); CREATE TABLE p1 PARTITION OF p DEFAULT; INSERT INTO p VALUES (1)")
+        .start()
+        .assertMirrored()
+        .execute("TRUNCATE p", "ALTER TABLE p DETACH PARTITION p1")
+        .settle();
+    CatchUp.resync(mirror.config(), Set.of(1));
+    assertThat(mirror.execute("INSERT INTO p1 VALUES (2)").assertMirrored().rows("public.p1"))
+        .containsExactly("2");
+  }
+
+  @Test
+  void keepsMirroringATableThatGainsAKeyAndThenAGeneratedColumn() {
+    String kind = mirror.source().server().majorVersion() >= 18 ? "VIRTUAL" : "STORED";
+    mirror
+        .execute("CREATE TABLE t AS SELECT 1 AS id, 1 AS v")
+        .sync()
+        .execute(
+            "ALTER TABLE t ADD PRIMARY KEY (id)",
+            "ALTER TABLE t ADD g int GENERATED ALWAYS AS (v + 1) " + kind,
+            "UPDATE t SET v = 2")
+        .assertMirrored();
   }
 
   @Test

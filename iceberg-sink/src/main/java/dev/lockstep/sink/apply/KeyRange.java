@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class KeyRange {
   private final Types.@Nullable NestedField field;
+  private final int changelogId;
   private final boolean integral;
   private final @Nullable Comparator<Object> order;
   private long[] numbers = new long[16];
@@ -52,6 +53,7 @@ final class KeyRange {
                 first.targetId(), first.name(), first.type().icebergType(0))
             : null;
     order = field != null && ordered ? Comparators.forType(field.type().asPrimitiveType()) : null;
+    changelogId = first == null ? 0 : first.changelogId();
     unbounded = field == null;
   }
 
@@ -85,16 +87,23 @@ final class KeyRange {
   }
 
   boolean mayBeIn(DataFile file) {
-    if (unbounded || field == null) {
-      return true;
-    }
+    return unbounded || field == null || overlaps(file, field);
+  }
+
+  boolean mayBeInChangelog(DataFile file) {
+    return unbounded
+        || field == null
+        || overlaps(file, Types.NestedField.optional(changelogId, field.name(), field.type()));
+  }
+
+  private boolean overlaps(DataFile file, Types.NestedField column) {
     if (sorted != null) {
-      int found = Arrays.binarySearch(sorted, FileStatistics.lowest(file, field));
+      int found = Arrays.binarySearch(sorted, FileStatistics.lowest(file, column));
       int next = found >= 0 ? found : -found - 1;
-      return next < sorted.length && sorted[next] <= FileStatistics.highest(file, field);
+      return next < sorted.length && sorted[next] <= FileStatistics.highest(file, column);
     }
-    Object lower = bound(file.lowerBounds(), field);
-    Object upper = bound(file.upperBounds(), field);
+    Object lower = bound(file.lowerBounds(), column);
+    Object upper = bound(file.upperBounds(), column);
     return order == null
         || lower == null
         || upper == null

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.lockstep.sink.lake.ChangelogSchema;
+import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.row.Cells;
 import dev.lockstep.sink.row.ChangeCursor;
 import dev.lockstep.sink.row.RowKey;
@@ -22,6 +23,7 @@ import java.util.Map;
 import java.util.NavigableMap;
 import java.util.Set;
 import java.util.TreeMap;
+import org.apache.iceberg.DataFile;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,6 +37,9 @@ import org.jspecify.annotations.Nullable;
 public final class UnchangedValues implements AutoCloseable {
   /** Stands for the place of a target's row, which precedes every change. */
   private static final long IN_TARGET = 0;
+
+  /** Each takes some 500 bytes of heap. Past this many, a new copy is the cheaper way anyway. */
+  private static final long MAX_GAPS = Runtime.getRuntime().maxMemory() / 4000;
 
   /** A stored row that has values which others lack. */
   private static final class Origin {
@@ -108,7 +113,10 @@ public final class UnchangedValues implements AutoCloseable {
         Changes::mayBeIncomplete,
         (file, row) -> {
           String numbers = row.unchanged();
-          if (numbers != null) {
+          if (numbers != null && gaps.size() >= MAX_GAPS) {
+            throw new DivergedException(
+                "more than " + MAX_GAPS + " updates at once left a TOAST value unchanged");
+          } else if (numbers != null) {
             gaps.put(
                 row.sequence(),
                 new Gap(
@@ -120,7 +128,7 @@ public final class UnchangedValues implements AutoCloseable {
     KeyRange range = new KeyRange(form.identity());
     history.read(
         form.identity(),
-        file -> !gaps.isEmpty() && Changes.mayHold(file, ChangelogSchema.DELETE),
+        file -> Changes.mayHold(file, ChangelogSchema.DELETE) && mayPrecedeGap(file),
         (file, row) -> {
           Gap gap = gaps.get(row.sequence() + 1);
           if (gap != null) {
@@ -131,6 +139,12 @@ public final class UnchangedValues implements AutoCloseable {
         });
     range.narrow(row -> true);
     return range;
+  }
+
+  /** The delete of an update comes just before its insert. */
+  private boolean mayPrecedeGap(DataFile file) {
+    Long next = gaps.higherKey(FileStatistics.lowest(file, ChangelogSchema.SEQUENCE));
+    return next != null && next - 1 <= FileStatistics.highest(file, ChangelogSchema.SEQUENCE);
   }
 
   private List<Column> lacking(int version, String numbers) {
@@ -144,7 +158,7 @@ public final class UnchangedValues implements AutoCloseable {
     RowKey key = form.newKey();
     history.read(
         form.identity(),
-        file -> Changes.mayHold(file, ChangelogSchema.INSERT),
+        file -> Changes.mayHold(file, ChangelogSchema.INSERT) && range.mayBeInChangelog(file),
         (file, row) -> {
           if (row.isInsert()) {
             note(key.of(row), row.sequence(), file, row.position());

@@ -10,13 +10,13 @@ import dev.lockstep.sink.lake.ChangelogSchema;
 import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.Threads;
 import dev.lockstep.sink.row.Cells;
 import dev.lockstep.sink.state.AppliedTable;
 import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.Column;
 import dev.lockstep.sink.state.MirroredTable;
 import dev.lockstep.sink.state.Shape;
-import dev.lockstep.sink.targets.DivergedException;
 import dev.lockstep.sink.targets.TargetFiles;
 import dev.lockstep.sink.targets.Targets;
 import java.util.ArrayList;
@@ -25,7 +25,6 @@ import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
-import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.DataWriter;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -53,16 +52,25 @@ final class ToastFiller {
       return files;
     }
     AppliedTable applied = lake.latestRound().byId().get(table.id());
+    List<WrittenChanges.File> filled;
     try {
-      return new Targets(lake)
-          .find(table.id(), applied == null ? null : applied.name())
-          .filter(target -> canSearch(previous, table, Targets.position(target)))
-          .map(target -> fill(previous.number() + 1, table, target, files))
-          .orElse(files);
-    } catch (DivergedException | NotFoundException e) {
+      filled =
+          new Targets(lake)
+              .find(table.id(), applied == null ? null : applied.name())
+              .filter(target -> canSearch(previous, table, Targets.position(target)))
+              .map(target -> fill(previous.number() + 1, table, target, files))
+              .orElse(files);
+    } catch (RuntimeException e) {
+      // Whatever is wrong with one target must not stop the slot. Apply will report it.
+      Threads.throwIfInterrupted();
       LOG.debug("left the unchanged values of {} to apply", table.name(), e);
       return files;
     }
+    Failpoint.TOAST_FILLED.reach();
+    files.stream()
+        .filter(file -> !filled.contains(file))
+        .forEach(file -> lake.io().deleteFile(FileStatistics.fromJson(file.file()).location()));
+    return filled;
   }
 
   private static boolean canSearch(Batch previous, MirroredTable table, Targets.Position from) {
@@ -98,15 +106,9 @@ final class ToastFiller {
     try (UnchangedValues values =
         UnchangedValues.find(
             TableForm.of(table, from.version()), history, new TargetFiles(target))) {
-      List<WrittenChanges.File> filled =
-          files.stream()
-              .map(file -> file.incomplete() ? rewrite(batch, table, file, values) : file)
-              .toList();
-      Failpoint.TOAST_FILLED.reach();
-      files.stream()
-          .filter(WrittenChanges.File::incomplete)
-          .forEach(file -> lake.io().deleteFile(FileStatistics.fromJson(file.file()).location()));
-      return filled;
+      return files.stream()
+          .map(file -> file.incomplete() ? rewrite(batch, table, file, values) : file)
+          .toList();
     }
   }
 

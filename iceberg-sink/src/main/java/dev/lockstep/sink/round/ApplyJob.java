@@ -11,6 +11,10 @@ import dev.lockstep.sink.state.MirroredTable;
 import dev.lockstep.sink.targets.DivergedException;
 import dev.lockstep.sink.upkeep.TargetCompactor;
 import dev.lockstep.sink.upkeep.Tidiness;
+import java.util.Objects;
+import java.util.stream.Stream;
+import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.parquet.io.ParquetDecodingException;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -43,9 +47,27 @@ public record ApplyJob(Batch batch, @Nullable LakeName name, Tidiness tidiness) 
     } catch (RuntimeException e) {
       Threads.throwIfInterrupted();
       LOG.debug("cannot apply {}", table().name(), e);
-      return new Outcome(
-          id, null, lake.settings().failure("its target cannot be written", e).summary(), false);
+      return isDamage(e)
+          ? new Outcome(
+              id,
+              null,
+              lake.settings().failure("one of its files is missing or damaged", e).getMessage(),
+              true)
+          : new Outcome(
+              id,
+              null,
+              lake.settings().failure("its target cannot be written", e).summary(),
+              false);
     }
+  }
+
+  private static boolean isDamage(Throwable failure) {
+    return Stream.iterate(failure, Objects::nonNull, Throwable::getCause)
+        .anyMatch(
+            cause ->
+                cause instanceof NotFoundException
+                    || cause instanceof ParquetDecodingException
+                    || String.valueOf(cause.getMessage()).contains("not a Parquet file"));
   }
 
   private AppliedTable tidy(Lake lake, AppliedTable merged) {

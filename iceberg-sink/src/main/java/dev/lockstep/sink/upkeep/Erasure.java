@@ -31,21 +31,26 @@ public final class Erasure {
               lake.find(lake.changelogId(table.id())).stream())
           .forEach(
               stored ->
-                  new TreeMap<>(stored.refs())
+                  usersReferences(stored)
                       .forEach(
-                          (name, reference) -> {
-                            if (!name.equals(SnapshotRef.MAIN_BRANCH)
-                                && !name.startsWith(Targets.PIN_PREFIX)) {
-                              lines.add(
-                                  "the "
-                                      + (reference.isTag() ? "tag " : "branch ")
-                                      + name
-                                      + " keeps a snapshot of "
-                                      + stored.name());
-                            }
-                          }));
+                          reference ->
+                              lines.add(reference + " keeps a snapshot of " + stored.name())));
     }
     return lines;
+  }
+
+  /** A table's tags and branches that are not Lockstep's, each as {@code the tag audit}. */
+  static List<String> usersReferences(Table table) {
+    return table.refs().entrySet().stream()
+        .filter(
+            reference ->
+                !reference.getKey().equals(SnapshotRef.MAIN_BRANCH)
+                    && !reference.getKey().startsWith(Targets.PIN_PREFIX))
+        .map(
+            reference ->
+                (reference.getValue().isTag() ? "the tag " : "the branch ") + reference.getKey())
+        .sorted()
+        .toList();
   }
 
   /** Manifests go on listing removed files, with the lowest and highest value of each column. */

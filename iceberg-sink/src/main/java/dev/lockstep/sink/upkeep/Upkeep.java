@@ -164,7 +164,7 @@ public final class Upkeep {
       Matcher name = NUMBERED.matcher(id.name());
       if (name.matches()
           && forgotten.test(Integer.parseInt(name.group(1)))
-          && lake.find(id).isPresent()) {
+          && lake.find(id).filter(table -> Erasure.usersReferences(table).isEmpty()).isPresent()) {
         int table = Integer.parseInt(name.group(1));
         lake.catalog().dropTable(id, true);
         deleteFolder(lake.folder(id));

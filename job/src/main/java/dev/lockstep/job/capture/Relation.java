@@ -54,12 +54,8 @@ record Relation(long oid, String schema, String name, boolean full, List<Field> 
                         : -1)
             .toList();
     long matched = indexes.stream().filter(index -> index >= 0).distinct().count();
-    boolean sameName =
-        table.source().oid() != oid
-            || (table.source().schema().equals(schema) && table.source().name().equals(name));
-    return sameName
-            && matched == columns.size()
-            && fields.size() - matched <= table.choice().leftOut().size()
+    // The names are not compared: older servers send no new message when a schema is renamed.
+    return matched == columns.size() && fields.size() - matched <= table.choice().leftOut().size()
         ? Optional.of(indexes)
         : Optional.empty();
   }

@@ -47,6 +47,7 @@ final class ParallelRead {
   private static final long FEWEST_PAGES = 1 << 10;
   private static final long MOST_PAGES = 1 << 15;
   private static final int PAGE_BYTES = 8192;
+  private static final String SERIALIZATION_FAILURE = "40001";
 
   private static final String SETTINGS =
       "SET LOCAL synchronize_seqscans = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off; SET LOCAL max_parallel_workers_per_gather = 0";
@@ -216,6 +217,11 @@ final class ParallelRead {
         counted++;
         pagesDone.increment();
       }
+    }
+    // No lock keeps two schemas from swapping their names, and a snapshot does not hide that.
+    if (Queries.number(connection, "SELECT ?::regclass::oid", Queries.name(range.leaf()))
+        != range.leaf().oid()) {
+      throw new SQLException("another table has taken its name", SERIALIZATION_FAILURE);
     }
     pagesDone.add(range.pages() - counted);
     files.merge(

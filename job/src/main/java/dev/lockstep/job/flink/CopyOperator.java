@@ -40,7 +40,7 @@ public final class CopyOperator extends BackgroundOperator<Work, Void> {
     } else if (due.isAfter(Instant.now())) {
       Threads.sleep(FIRST_PAUSE.dividedBy(1L + waitingTasks()));
       later(() -> attempt(attempts, began, due));
-    } else if (!attempts.getAsBoolean()) {
+    } else if (!isLast(attempts)) {
       Duration pause =
           Collections.min(
               List.of(LONGEST_PAUSE, FIRST_PAUSE.plus(Duration.between(began, Instant.now()))));
@@ -48,6 +48,18 @@ public final class CopyOperator extends BackgroundOperator<Work, Void> {
       later(() -> attempt(attempts, began, next));
     } else if (waitingTasks() == 0) {
       copier().close();
+    }
+  }
+
+  /** Once the planner has ended, a restart would wait for a capture that has ended too. */
+  private boolean isLast(BooleanSupplier attempts) {
+    try {
+      return attempts.getAsBoolean();
+    } catch (RuntimeException e) {
+      if (!ending) {
+        throw e;
+      }
+      return true;
     }
   }
 

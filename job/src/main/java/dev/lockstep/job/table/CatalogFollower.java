@@ -148,7 +148,7 @@ public final class CatalogFollower {
 
   /** Handles a partition that was detached, and a table that became one. */
   private void leaveOldPlace(TableDescription relation, Instant time) {
-    MirroredTable table = followed(relation.oid());
+    MirroredTable table = registry.owner(relation.oid());
     if (table != null && table.source().oid() == relation.oid() && relation.isPartition()) {
       drop(table.id(), time);
     } else if (table != null

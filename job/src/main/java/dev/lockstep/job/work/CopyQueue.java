@@ -8,6 +8,7 @@ import java.util.HashMap;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Consumer;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** Hands each copy request to one copier, once. */
@@ -23,11 +24,11 @@ final class CopyQueue {
     this.out = out;
   }
 
-  /** Starts the copies that this boundary asks for, and returns whether any is under way. */
-  boolean serve(Boundary boundary) {
+  /** Starts the copies that the chosen tables ask for, and returns whether any is under way. */
+  boolean serve(Boundary boundary, Predicate<MirroredTable> chosen) {
     Map<Integer, CopyRequest> requests = new TreeMap<>();
     for (MirroredTable table : boundary.tables()) {
-      if (table.isFollowed() && table.awaited() != null) {
+      if (table.isFollowed() && table.awaited() != null && chosen.test(table)) {
         requests.put(table.id(), table.awaited());
       }
     }

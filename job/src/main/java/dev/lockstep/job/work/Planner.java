@@ -46,7 +46,7 @@ public final class Planner implements Producer<Work> {
         if (now != null) {
           health.lake(now);
           if (watch.hasCaughtUp(now.batch())) {
-            copies.serve(now.batch().end());
+            copies.serve(now.batch().end(), table -> true);
           }
           rounds.serveUrgent(now);
           boolean erase = erasePeriod != null && isOver(erasedAt, erasePeriod);

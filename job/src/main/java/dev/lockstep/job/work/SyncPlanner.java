@@ -5,6 +5,7 @@ import dev.lockstep.job.copy.Survey;
 import dev.lockstep.job.flink.Producer;
 import dev.lockstep.job.note.Notes;
 import dev.lockstep.job.sql.Session;
+import dev.lockstep.sink.commit.Hold;
 import dev.lockstep.sink.commit.Publisher;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.Threads;
@@ -55,6 +56,7 @@ public final class SyncPlanner implements Producer<Work> {
     private final CopyQueue copies;
     private final Rounds rounds;
     private final UpkeepTimer upkeep;
+    private int firstLateTable;
 
     Sync(Lake lake, Session session, Consumer<Work> out) {
       this.lake = lake;
@@ -69,6 +71,7 @@ public final class SyncPlanner implements Producer<Work> {
     void run() throws SQLException {
       catchUp();
       survey();
+      firstLateTable = lake.batches().latest().orElseThrow().end().nextTableId();
       Standing now = settle();
       for (int pass = 1;
           pass < PASSES && (!now.withGaps().isEmpty() || !now.round().failures().isEmpty());
@@ -79,11 +82,11 @@ public final class SyncPlanner implements Producer<Work> {
         catchUp();
         now = settle();
       }
-      notes.stop(session.get(), stopToken);
       if (applies) {
         upkeep.serve(now.batch());
       }
       Threads.sleepUntil(now.published().visibleAt());
+      notes.stop(session.get(), stopToken);
     }
 
     /** Waits for a batch of this very run, as a lost slot's positions mean nothing. */
@@ -111,7 +114,7 @@ public final class SyncPlanner implements Producer<Work> {
       long complete =
           until(
                   now -> {
-                    boolean copying = copies.serve(now.batch().end());
+                    boolean copying = copy(now);
                     return !rounds.serveUrgent(now) && !copying;
                   })
               .batch()
@@ -128,8 +131,16 @@ public final class SyncPlanner implements Producer<Work> {
 
     /** The source goes on meanwhile, and its DDL may hold up the batch that is waited for. */
     private boolean isCalm(Standing now) {
-      copies.serve(now.batch().end());
+      copy(now);
       return !rounds.serveUrgent(now);
+    }
+
+    /** Tables created since the start are left to the next job, unless a view waits for one. */
+    private boolean copy(Standing now) {
+      if (now.awaitsCopy(Hold.of(now.batch(), now.round(), now.published()))) {
+        firstLateTable = now.batch().end().nextTableId();
+      }
+      return copies.serve(now.batch().end(), table -> table.id() < firstLateTable);
     }
 
     private Standing until(Predicate<Standing> condition) {
