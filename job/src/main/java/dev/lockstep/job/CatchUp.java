@@ -69,9 +69,13 @@ public final class CatchUp {
     }
   }
 
+  private static boolean isFree(Connection source, MirrorConfig mirror) throws SQLException {
+    return Slot.read(source, mirror.slotName()).filter(slot -> slot.holder() != 0).isEmpty();
+  }
+
   private static Optional<Batch> awaitRunningJob(MirrorConfig mirror, Lake lake) {
     try (Connection source = mirror.source().connect()) {
-      if (Slot.read(source, mirror.slotName()).filter(slot -> slot.holder() != 0).isEmpty()) {
+      if (isFree(source, mirror)) {
         return Optional.empty();
       }
       long marker = new Notes(mirror, lake).mark(source);
@@ -89,7 +93,7 @@ public final class CatchUp {
             return Optional.of(published);
           }
         } else if (checkedAt.plus(PATIENCE).isBefore(Instant.now())) {
-          if (!Slot.isBeingRead(source, mirror.slotName())) {
+          if (isFree(source, mirror)) {
             return Optional.empty();
           }
           checkedAt = Instant.now();

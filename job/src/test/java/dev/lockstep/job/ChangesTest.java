@@ -7,6 +7,8 @@ import dev.lockstep.sink.targets.TargetFiles;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
 import org.junit.jupiter.api.Test;
 
 /** Inserts, updates, deletes and truncates, on every kind of table. */
@@ -99,6 +101,26 @@ class ChangesTest extends MirrorSuite {
     assertThat(mirror.execute("DROP TABLE p3").assertMirrored().rows("public.p"))
         .containsExactly("1|9|new");
     assertThat(mirror.copies("public.p")).as("the first, and that of p3").isEqualTo(2);
+  }
+
+  @Test
+  void readsABacklogAndGoesOnWithATransactionThatSpansItsEnd() throws SQLException {
+    String burnWal = "SELECT pg_logical_emit_message(false, 'filler', 'x'), pg_switch_wal()";
+    mirror.execute("CREATE TABLE keyless (v text)").sync();
+    try (Connection open = begin("INSERT INTO keyless VALUES ('spans')")) {
+      mirror
+          .execute(
+              "INSERT INTO keyless VALUES ('first'), (repeat('large', 2000000))",
+              burnWal,
+              burnWal,
+              burnWal)
+          .execute("ALTER SCHEMA public RENAME TO shop; INSERT INTO shop.keyless VALUES ('last')")
+          .start()
+          .settle();
+      open.commit();
+    }
+    assertThat(mirror.assertMirrored().rows("shop.keyless")).hasSize(4);
+    assertThat(mirror.copies("shop.keyless")).isEqualTo(1);
   }
 
   @Test

@@ -51,7 +51,8 @@ public final class ChangelogWriter {
     }
     for (Destination destination : List.copyOf(open.keySet())) {
       if (open.size() > MAX_OPEN_FILES
-          || (destination.table() == header.table() && isFull(destination))) {
+          || (destination.table() == header.table()
+              && (isFull(destination) || chunk.changes().length > ParquetFiles.LARGE_ROW_BYTES))) {
         close(destination);
       }
     }

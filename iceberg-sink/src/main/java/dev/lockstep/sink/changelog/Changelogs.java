@@ -8,10 +8,12 @@ import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.Column;
 import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.value.ValueType;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -26,6 +28,7 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.io.OutputFile;
+import org.apache.iceberg.parquet.Parquet;
 import org.apache.iceberg.types.Types;
 
 /** The changelog tables of a mirror. Each is named by its table's id, so no rename touches it. */
@@ -77,9 +80,20 @@ public final class Changelogs {
     OutputFile file =
         ParquetFiles.newFile(
             lake.io(), lake.folder(lake.changelogId(table)), "batch" + batch + "-");
-    return ParquetFiles.open(
+    Parquet.DataWriteBuilder writer =
         ParquetFiles.writer(file, schema)
-            .metricsConfig(MetricsConfig.from(statistics, schema, null)));
+            .metricsConfig(MetricsConfig.from(statistics, schema, null));
+    columns.stream()
+        .filter(
+            column ->
+                !key.contains(column.number())
+                    && Set.of(ValueType.Kind.STRING, ValueType.Kind.BYTEA)
+                        .contains(column.type().kind()))
+        .forEach(
+            column ->
+                writer.set(
+                    TableProperties.PARQUET_COLUMN_STATS_ENABLED_PREFIX + column.slot(), "false"));
+    return ParquetFiles.open(writer);
   }
 
   /** Returns a table's changelog with the columns and rows of this batch in it. Idempotent. */

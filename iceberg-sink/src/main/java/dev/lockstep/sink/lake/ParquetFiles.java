@@ -38,6 +38,9 @@ public final class ParquetFiles {
           TableProperties.PARQUET_ROW_GROUP_CHECK_MIN_RECORD_COUNT, "1",
           TableProperties.PARQUET_ROW_GROUP_CHECK_MAX_RECORD_COUNT, "1000");
 
+  /** A file should end after a row this large: Parquet holds on to its bounds until then. */
+  public static final int LARGE_ROW_BYTES = 4 << 20;
+
   private ParquetFiles() {}
 
   /** A new file in the data folder of the table at this location. */
@@ -61,7 +64,8 @@ public final class ParquetFiles {
         .schema(schema)
         .setAll(DEFAULTS)
         .withSpec(PartitionSpec.unpartitioned())
-        .createWriterFunc((MessageType type) -> InternalWriter.createWriter(schema, type));
+        .createWriterFunc(
+            (MessageType type) -> new UncopiedValues(InternalWriter.createWriter(schema, type)));
   }
 
   public static DataWriter<StructLike> open(Parquet.DataWriteBuilder writer) {

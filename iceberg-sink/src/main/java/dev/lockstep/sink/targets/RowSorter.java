@@ -80,9 +80,11 @@ final class RowSorter {
   }
 
   /** Roughly what a value takes on the heap. */
-  private static long weight(@Nullable Object value) {
+  static long weight(@Nullable Object value) {
     long weight = OBJECT_BYTES;
-    if (value instanceof Utf8 text) {
+    if (value == null || value instanceof Number || value instanceof Boolean) {
+      return weight;
+    } else if (value instanceof Utf8 text) {
       weight += text.getByteLength();
     } else if (value instanceof String text) {
       weight += text.length();

@@ -121,7 +121,8 @@ public final class TargetWriter {
                   .metricsConfig(statistics()));
     }
     open.write(row);
-    if (++written % CHECK_SIZE_EVERY == 0 && open.length() >= fileBytes) {
+    if ((++written % CHECK_SIZE_EVERY == 0 && open.length() >= fileBytes)
+        || RowSorter.weight(row) > ParquetFiles.LARGE_ROW_BYTES) {
       closeFile();
     }
   }

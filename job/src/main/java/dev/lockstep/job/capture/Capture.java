@@ -94,9 +94,9 @@ public final class Capture {
     follower.reconfigure(Instant.now());
   }
 
-  public void accept(byte[] message) {
+  public void accept(byte[] message, int offset) {
     try {
-      Wire in = new Wire(message);
+      Wire in = new Wire(message, offset);
       byte kind = in.int8();
       switch (kind) {
         case 'B' -> begin(in);

@@ -12,7 +12,11 @@ public sealed interface CaptureEvent {
     int lane();
   }
 
-  record Rows(int lane, Chunk chunk) implements ForWriter {}
+  /**
+   * @param following how many more bytes of the chunk follow, in further events. Flink keeps a
+   *     buffer as large as the largest record that it has sent, so a large row travels in pieces.
+   */
+  record Rows(int lane, Chunk chunk, int following) implements ForWriter {}
 
   /** Every writer gets one after its last rows of a batch. */
   record Flush(int lane, long batch) implements ForWriter {}

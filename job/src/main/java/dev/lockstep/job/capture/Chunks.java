@@ -2,8 +2,10 @@ package dev.lockstep.job.capture;
 
 import dev.lockstep.sink.changelog.Chunk;
 import dev.lockstep.sink.changelog.ChunkBuilder;
+import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.state.MirroredTable;
 import dev.lockstep.sink.state.SourceCommit;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
@@ -57,6 +59,12 @@ final class Chunks {
       SourceCommit commit,
       byte[] message,
       int offset) {
+    if (message.length > ParquetFiles.LARGE_ROW_BYTES) {
+      ChunkBuilder alone = new ChunkBuilder(builder.header());
+      alone.add(kind, sequence, commit, message, message.length);
+      sendInPieces(alone.take(), message, offset);
+      return;
+    }
     held -= builder.size();
     builder.add(kind, sequence, commit, message, offset);
     held += builder.size();
@@ -89,6 +97,18 @@ final class Chunks {
     held -= builder.size();
     boolean shared = sent.merge(table, (long) builder.size(), Long::sum) > SHARE_AFTER_BYTES;
     turn = shared ? (turn + 1) % lanes : turn;
-    out.accept(new CaptureEvent.Rows(shared ? turn : table % lanes, builder.take()));
+    out.accept(new CaptureEvent.Rows(shared ? turn : table % lanes, builder.take(), 0));
+  }
+
+  /** Always to one writer, so that only one such row is being written at a time. */
+  private void sendInPieces(Chunk start, byte[] message, int offset) {
+    out.accept(new CaptureEvent.Rows(0, start, message.length - offset));
+    for (int from = offset; from < message.length; from += CHUNK_BYTES) {
+      byte[] piece =
+          Arrays.copyOfRange(message, from, Math.min(message.length, from + CHUNK_BYTES));
+      out.accept(
+          new CaptureEvent.Rows(
+              0, new Chunk(start.header(), piece), message.length - from - piece.length));
+    }
   }
 }

@@ -17,8 +17,8 @@ final class Wire {
 
   private final ByteBuffer in;
 
-  Wire(byte[] message) {
-    this.in = ByteBuffer.wrap(message);
+  Wire(byte[] message, int offset) {
+    this.in = ByteBuffer.wrap(message).position(offset);
   }
 
   int position() {

@@ -43,7 +43,7 @@ final class Failures {
       return Queries.failure("the source failed", sql);
     } else if (thrown instanceof OutOfMemoryError) {
       return LockstepException.refused(
-          "the job ran out of memory", "give it more heap: a row may take up to an eighth of that");
+          "the job ran out of memory", "give it more heap: several large rows at once may not fit");
     } else if (thrown instanceof Error
         || thrown instanceof NullPointerException
         || thrown instanceof ClassCastException

@@ -34,6 +34,7 @@ public final class RecordSerializer<T> extends TypeSerializer<T> {
       out.writeInt(rows.lane());
       write(Json.mapper().writeValueAsBytes(rows.chunk().header()), out);
       write(rows.chunk().changes(), out);
+      out.writeInt(rows.following());
     } else {
       write(Json.mapper().writeValueAsBytes(record), out);
     }
@@ -51,7 +52,8 @@ public final class RecordSerializer<T> extends TypeSerializer<T> {
         type == CaptureEvent.Rows.class
             ? new CaptureEvent.Rows(
                 in.readInt(),
-                new Chunk(Json.mapper().readValue(read(in), Chunk.Header.class), read(in)))
+                new Chunk(Json.mapper().readValue(read(in), Chunk.Header.class), read(in)),
+                in.readInt())
             : Json.mapper().readValue(read(in), type));
   }
 

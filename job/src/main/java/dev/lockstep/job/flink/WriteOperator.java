@@ -3,9 +3,12 @@ package dev.lockstep.job.flink;
 import dev.lockstep.job.capture.CaptureEvent;
 import dev.lockstep.job.config.PortableConfig;
 import dev.lockstep.sink.changelog.ChangelogWriter;
+import dev.lockstep.sink.changelog.Chunk;
 import dev.lockstep.sink.changelog.WrittenChanges;
 import dev.lockstep.sink.fault.Failpoint;
+import java.nio.ByteBuffer;
 import java.util.List;
+import java.util.Optional;
 import org.apache.flink.streaming.runtime.streamrecord.StreamRecord;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +17,7 @@ public final class WriteOperator extends LakeOperator<CaptureEvent, CaptureEvent
   private static final long serialVersionUID = 1L;
 
   private transient @Nullable ChangelogWriter writer;
+  private transient @Nullable ByteBuffer pieces;
 
   public WriteOperator(PortableConfig config) {
     super(config);
@@ -23,7 +27,7 @@ public final class WriteOperator extends LakeOperator<CaptureEvent, CaptureEvent
   void process(CaptureEvent event) {
     if (event instanceof CaptureEvent.Rows rows) {
       writer = writer == null ? new ChangelogWriter(lake()) : writer;
-      writer.write(rows.chunk());
+      assemble(rows).ifPresent(writer::write);
     } else if (event instanceof CaptureEvent.Flush flush) {
       WrittenChanges written =
           writer == null
@@ -32,6 +36,19 @@ public final class WriteOperator extends LakeOperator<CaptureEvent, CaptureEvent
       Failpoint.CHANGES_WRITTEN.reach();
       output.collect(new StreamRecord<>(new CaptureEvent.Written(written)));
     }
+  }
+
+  private Optional<Chunk> assemble(CaptureEvent.Rows rows) {
+    byte[] piece = rows.chunk().changes();
+    if (pieces == null && rows.following() == 0) {
+      return Optional.of(rows.chunk());
+    }
+    ByteBuffer whole =
+        (pieces == null ? ByteBuffer.allocate(piece.length + rows.following()) : pieces).put(piece);
+    pieces = whole.hasRemaining() ? whole : null;
+    return whole.hasRemaining()
+        ? Optional.empty()
+        : Optional.of(new Chunk(rows.chunk().header(), whole.array()));
   }
 
   /** A bounded job stops in mid-batch, and the next one reads those changes again. */

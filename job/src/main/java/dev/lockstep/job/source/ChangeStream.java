@@ -18,6 +18,11 @@ public interface ChangeStream extends AutoCloseable {
    */
   byte @Nullable [] poll();
 
+  /** Where the message begins in the array that {@link #poll} last returned. */
+  default int offset() {
+    return 0;
+  }
+
   /** A position up to which {@link #poll} has returned every transaction, or 0. */
   long caughtUpTo();
 

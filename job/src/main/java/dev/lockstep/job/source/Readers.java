@@ -11,7 +11,7 @@ final class Readers {
   static ChangeStream open(MirrorConfig config) {
     String name = config.source().reader();
     if (name.equals("native")) {
-      return SlotStream.open(config);
+      return BacklogStream.open(config);
     }
     for (ChangeStream.Provider provider :
         ServiceLoader.load(ChangeStream.Provider.class, Readers.class.getClassLoader())) {

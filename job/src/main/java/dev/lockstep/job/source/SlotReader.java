@@ -22,6 +22,7 @@ import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.Boundary;
 import dev.lockstep.sink.state.MirroredTable;
 import dev.lockstep.sink.upkeep.Leases;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
@@ -40,6 +41,7 @@ public final class SlotReader implements Producer<CaptureEvent> {
 
   private static final Duration BUSY_NAP = Duration.ofMillis(2);
   private static final Duration IDLE_NAP = Duration.ofMillis(20);
+  private static final Duration RELEASE_PATIENCE = Duration.ofSeconds(25);
   private static final int NAPS_UNTIL_IDLE = 50;
 
   private final MirrorConfig config;
@@ -89,6 +91,7 @@ public final class SlotReader implements Producer<CaptureEvent> {
       String loss = null;
       while (true) {
         try (Session session = new Session(config.source())) {
+          awaitRelease(session.get());
           Bootstrap.Start start = new Bootstrap(config, lake, session.get()).run(loss);
           session.close();
           read(lake, session, start, out);
@@ -97,6 +100,15 @@ public final class SlotReader implements Producer<CaptureEvent> {
           loss = e.getMessage();
         }
       }
+    }
+  }
+
+  /** The server may still be working for a job that has just died. */
+  private void awaitRelease(Connection source) throws SQLException {
+    Instant deadline = Instant.now().plus(RELEASE_PATIENCE);
+    while (Slot.read(source, config.slotName()).filter(slot -> slot.holder() != 0).isPresent()
+        && deadline.isAfter(Instant.now())) {
+      Threads.sleep(IDLE_NAP.multipliedBy(5));
     }
   }
 
@@ -148,7 +160,7 @@ public final class SlotReader implements Producer<CaptureEvent> {
     while (!reading.isStopped()) {
       byte[] message = stream.poll();
       if (message != null) {
-        reading.accept(message);
+        reading.accept(message, stream.offset());
         naps = 0;
       } else {
         reading.caughtUp(stream.caughtUpTo());

@@ -4,13 +4,13 @@ import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.sql.Queries;
 import dev.lockstep.sink.lake.Threads;
+import dev.lockstep.sink.state.Boundary;
 import java.nio.ByteBuffer;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -38,7 +38,7 @@ final class SlotStream implements ChangeStream {
   private boolean silent;
   private long silentSince;
 
-  private SlotStream(Connection connection, String slot) throws SQLException {
+  private SlotStream(Connection connection, String slot, long from) throws SQLException {
     this.connection = connection;
     long millis =
         Long.parseLong(
@@ -52,18 +52,21 @@ final class SlotStream implements ChangeStream {
             .unwrap(PGConnection.class)
             .getCopyAPI()
             .copyDual(
-                "START_REPLICATION SLOT %s LOGICAL 0/0 (proto_version '1', publication_names '%s', messages 'true')"
-                    .formatted(slot, slot));
+                "START_REPLICATION SLOT %s LOGICAL %s (proto_version '1', publication_names '%s', messages 'true')"
+                    .formatted(slot, Boundary.lsn(from), slot));
     connection.setNetworkTimeout(Runnable::run, Math.toIntExact(patience.toMillis()));
     Duration period = Collections.min(List.of(LONGEST_HEARTBEAT, timeout.dividedBy(4)));
     heartbeat = Threads.daemon("lockstep-heartbeat", () -> beat(period));
     heartbeat.start();
   }
 
-  static SlotStream open(MirrorConfig config) {
+  /**
+   * @param from no transaction that commits before this is sent; 0 for the confirmed position
+   */
+  static SlotStream open(MirrorConfig config, long from) {
     Connection connection = config.source().connectForReplication();
     try {
-      return new SlotStream(connection, config.slotName());
+      return new SlotStream(connection, config.slotName(), from);
     } catch (SQLException e) {
       abort(connection);
       throw explain(e);
@@ -78,7 +81,7 @@ final class SlotStream implements ChangeStream {
           message = copy.readFromCopy(false)) {
         silent = false;
         if (message[0] == 'w') {
-          return Arrays.copyOfRange(message, DATA_HEADER_BYTES, message.length);
+          return message;
         }
         ByteBuffer keepalive = ByteBuffer.wrap(message);
         caughtUpTo = Math.max(caughtUpTo, keepalive.getLong(1));
@@ -91,6 +94,11 @@ final class SlotStream implements ChangeStream {
     } catch (SQLException e) {
       throw explain(e);
     }
+  }
+
+  @Override
+  public int offset() {
+    return DATA_HEADER_BYTES;
   }
 
   @Override

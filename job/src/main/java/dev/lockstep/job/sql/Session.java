@@ -23,13 +23,24 @@ public final class Session implements AutoCloseable {
     return open;
   }
 
-  /** Any thread may call this, and it waits for no statement. */
   @Override
   public void close() {
+    end(false);
+  }
+
+  /** Closes it in the middle of a statement. */
+  public void abort() {
+    end(true);
+  }
+
+  private void end(boolean abruptly) {
     Connection open = connection;
     connection = null;
     try {
-      if (open != null && open.getAutoCommit() && !Thread.currentThread().isInterrupted()) {
+      if (open != null
+          && !abruptly
+          && open.getAutoCommit()
+          && !Thread.currentThread().isInterrupted()) {
         open.close();
       } else if (open != null) {
         open.abort(Runnable::run);

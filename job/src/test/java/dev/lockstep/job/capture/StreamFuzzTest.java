@@ -69,7 +69,7 @@ class StreamFuzzTest {
 
   private static long read(Capture.Setting setting, Boundary start, List<byte[]> stream) {
     Capture capture = new Capture(setting, start, event -> {});
-    stream.forEach(capture::accept);
+    stream.forEach(message -> capture.accept(message, 0));
     capture.endBatch();
     return capture.rows();
   }
