@@ -244,7 +244,7 @@ public final class Capture {
     String prefix = in.text();
     if (!transactional) {
       ignored += prefix.equals(DdlDecoder.PREFIX) && lsn > position ? 1 : 0;
-      position = transaction == null ? Math.max(position, lsn) : position;
+      caughtUp(lsn);
     } else if (!counts()) {
       return;
     } else if (prefix.equals(DdlDecoder.PREFIX)) {
