@@ -93,6 +93,16 @@ public final class Changelogs {
             column ->
                 writer.set(
                     TableProperties.PARQUET_COLUMN_STATS_ENABLED_PREFIX + column.slot(), "false"));
+    // A dictionary of values that never repeat is built only to be thrown away.
+    Stream.concat(
+            Stream.of(ChangelogSchema.SEQUENCE.name()),
+            columns.stream()
+                .filter(column -> key.equals(List.of(column.number())))
+                .map(Column::slot))
+        .forEach(
+            name ->
+                writer.set(
+                    TableProperties.PARQUET_DICT_ENCODING_ENABLED_COLUMN_PREFIX + name, "false"));
     return ParquetFiles.open(writer);
   }
 
