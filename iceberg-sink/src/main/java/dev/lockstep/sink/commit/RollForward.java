@@ -14,6 +14,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
+import java.util.concurrent.RejectedExecutionException;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.io.DataWriter;
 
@@ -48,6 +49,8 @@ public final class RollForward implements AutoCloseable {
   private Optional<String> append(Batch batch, MirroredTable table) {
     try {
       changelogs.rollForward(batch, table);
+    } catch (RejectedExecutionException processIsEnding) {
+      throw processIsEnding;
     } catch (RuntimeException first) {
       // If the lake as a whole is failing, these throw, and the job tries again later.
       lake.batches().proveWritable();

@@ -93,7 +93,9 @@ record UncopiedValues(ParquetValueWriter<StructLike> rows)
     }
 
     private static Binary constant(ByteBuffer bytes) {
-      return bytes.hasArray() && bytes.remaining() == bytes.array().length
+      return bytes.hasArray()
+              && bytes.arrayOffset() == 0
+              && bytes.remaining() == bytes.array().length
           ? Binary.fromConstantByteArray(bytes.array())
           : Binary.fromConstantByteBuffer(bytes);
     }
