@@ -76,8 +76,9 @@
     </dependency>
     <dependency>
       <groupId>org.apache.flink</groupId>
-      <artifactId>flink-metrics-dropwizard</artifactId>
-      <version>${flink.version}</version>
+      <artifactId>flink-connector-postgres-cdc</artifactId>
+      <version>3.6.0-2.2</version>
+      <scope>runtime</scope>
     </dependency>
   </dependencies>
 
@@ -98,7 +99,7 @@
             </configuration>
           </execution>
           <execution>
-            <!-- These bundle their own pgjdbc and Iceberg, so only their process may see them. -->
+            <!-- The one bundles its own Iceberg, and the other is a second version of a library of Flink. -->
             <id>connectors</id>
             <phase>package</phase>
             <goals>
@@ -107,11 +108,6 @@
             <configuration>
               <outputDirectory>${project.build.directory}/connectors</outputDirectory>
               <artifactItems>
-                <artifactItem>
-                  <groupId>org.apache.flink</groupId>
-                  <artifactId>flink-sql-connector-postgres-cdc</artifactId>
-                  <version>3.6.0-2.2</version>
-                </artifactItem>
                 <artifactItem>
                   <groupId>org.apache.iceberg</groupId>
                   <artifactId>iceberg-flink-runtime-2.1</artifactId>

@@ -30,19 +30,26 @@ public final class Bench {
   public static void main(String[] arguments) throws IOException, SQLException {
     int repeat = 1;
     Path kept = null;
+    boolean endurance = arguments.length == 0;
     List<Scenario> scenarios = new ArrayList<>();
     for (Iterator<String> words = List.of(arguments).iterator(); words.hasNext(); ) {
       String word = words.next();
       switch (word) {
         case "--repeat" -> repeat = Integer.parseInt(words.next());
         case "--keep" -> kept = Path.of(words.next()).toAbsolutePath();
+        case "endurance" -> endurance = true;
         default -> scenarios.add(Scenario.named(word));
       }
     }
     Path folder = kept == null ? Files.createTempDirectory("lockstep-bench-") : kept;
     try (LocalPostgres server =
         LocalPostgres.start(Map.of("max_wal_size", "8GB", "max_locks_per_transaction", "256"))) {
-      new Bench(server, folder).report(scenarios.isEmpty() ? Scenario.ALL : scenarios, repeat);
+      if (!scenarios.isEmpty() || !endurance || arguments.length == 0) {
+        new Bench(server, folder).report(scenarios.isEmpty() ? Scenario.ALL : scenarios, repeat);
+      }
+      if (endurance) {
+        new Endurance(server, folder.resolve("endurance")).run();
+      }
     } finally {
       if (kept == null) {
         new LocalFileIO().deletePrefix(LocalFileIO.location(folder));

@@ -41,7 +41,9 @@ record Scenario(
     /** Rows with 8 kB out of line, which updates leave unchanged. */
     WIDE(50, 50, 0),
     /** The same with FULL identity, without which Flink CDC loses those values. */
-    WIDE_FULL(50, 50, 0);
+    WIDE_FULL(50, 50, 0),
+    /** Rows with 100 MB that hardly compress. */
+    HUGE(1, 1, 0);
 
     final int inserts;
     final int updates;
@@ -69,6 +71,7 @@ record Scenario(
           new Scenario("pgbench", Mix.SMALL, 4, 50_000, 200_000, true, 2, 0),
           new Scenario("wide", Mix.WIDE_FULL, 1, 10_000, 20_000, true, 2, 0),
           new Scenario("wide-unchanged", Mix.WIDE, 1, 10_000, 20_000, false, 2, 0),
+          new Scenario("100-mb-values", Mix.HUGE, 1, 2, 2, false, 2, 0),
           new Scenario("100-tables", Mix.MIXED, 100, 100, 10_000, false, 2, 0),
           new Scenario("1000-tables", Mix.MIXED, 1000, 100, 100_000, false, 2, 0),
           new Scenario("slow-catalog", Mix.MIXED, 100, 100, 10_000, false, 2, 200),
@@ -100,7 +103,8 @@ record Scenario(
 
   /** A script of the benchmark, with this scenario's numbers in it. */
   String script(String resource) throws IOException {
-    boolean wide = mix == Mix.WIDE || mix == Mix.WIDE_FULL;
+    int digests =
+        mix == Mix.HUGE ? (100 << 20) / 32 : mix == Mix.WIDE || mix == Mix.WIDE_FULL ? 250 : 1;
     Map<String, Object> values =
         Map.of(
             "tables",
@@ -120,8 +124,10 @@ record Scenario(
             "identity",
             mix == Mix.WIDE_FULL ? "FULL" : "DEFAULT",
             "note",
-            wide
-                ? "string_agg(md5(n || '/' || part), '') FROM generate_series(1, 250) part"
+            digests > 1
+                ? "string_agg(md5(n || '/' || part), '') FROM generate_series(1, "
+                    + digests
+                    + ") part"
                 : "'about ' || md5('n' || n)");
     try (InputStream in = requireNonNull(Scenario.class.getResourceAsStream(resource))) {
       return Pattern.compile("\\{(\\w+)}")

@@ -24,10 +24,16 @@ final class Trial {
   static final String UPSERTS = "Flink CDC";
   static final String CLIENT = "PostgreSQL";
 
+  /** Both contenders get the options of Lockstep's launcher. */
   private static final List<String> JAVA =
       List.of(
           Path.of(System.getProperty("java.home"), "bin", "java").toString(),
           "-XX:+UseParallelGC",
+          "-XX:Tier4InvocationThreshold=50000",
+          "-XX:Tier4MinInvocationThreshold=6000",
+          "-XX:Tier4CompileThreshold=150000",
+          "-XX:Tier4BackEdgeThreshold=400000",
+          "--add-opens=java.base/java.nio=ALL-UNNAMED",
           "--add-opens=java.base/java.lang=ALL-UNNAMED",
           "--add-opens=java.base/java.util=ALL-UNNAMED");
 
@@ -186,6 +192,9 @@ final class Trial {
   private Figures java(String name, String firstOnClassPath, Class<?> main, String... arguments)
       throws IOException {
     List<String> command = new ArrayList<>(JAVA);
+    if (main == LockstepRun.class) {
+      command.add("-Xmx1g");
+    }
     Optional.ofNullable(System.getenv("BENCH_OPTS"))
         .ifPresent(words -> command.addAll(List.of(words.replace("{}", name).split(" "))));
     command.addAll(

@@ -23,6 +23,7 @@ import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.expressions.Expressions;
+import org.slf4j.LoggerFactory;
 
 /**
  * One run of the Flink CDC connector into Iceberg's upsert sink, in Flink SQL, as a process. It
@@ -52,6 +53,13 @@ public final class UpsertRun {
   }
 
   public static void main(String[] arguments) throws Exception {
+    // Flink's threads would keep a failed run alive.
+    Thread.currentThread()
+        .setUncaughtExceptionHandler(
+            (thread, failure) -> {
+              LoggerFactory.getLogger(UpsertRun.class).error("the run failed", failure);
+              Runtime.getRuntime().halt(1);
+            });
     Order order = Json.read(Files.readString(Path.of(arguments[0])), Order.class);
     Configuration settings =
         Configuration.fromMap(
