@@ -18,7 +18,9 @@ import dev.lockstep.sink.lake.Row;
 import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.Boundary;
+import dev.lockstep.sink.state.LakeName;
 import dev.lockstep.sink.state.SourceHistory;
+import dev.lockstep.sink.targets.Targets;
 import dev.lockstep.testkit.TestDatabase;
 import dev.lockstep.testkit.TestPostgres;
 import java.io.IOException;
@@ -30,6 +32,7 @@ import java.util.concurrent.TimeUnit;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.expressions.Expressions;
@@ -151,6 +154,27 @@ abstract class CatalogContract {
   }
 
   @Test
+  void renameThatLeftBothNamesIsCompleted() {
+    Lake lake = newMirror();
+    TableEdit edit = new TableEdit(sparseTable(lake));
+    append(edit, Row.of(1L, List.of()));
+    edit.commit();
+    String metadata = TableUtil.metadataFileLocation(lake.find(lake.parkedId(1)).orElseThrow());
+    LakeName name = new LakeName(lake.settings().prefix() + "public", "orders");
+    lake.ensureNamespace(name.target().namespace());
+    Targets targets = new Targets(lake);
+
+    lake.catalog().registerTable(name.target(), metadata);
+    targets.park(1, name);
+    assertThat(lake.find(name.target())).isEmpty();
+
+    lake.catalog().registerTable(name.target(), metadata);
+    targets.unpark(1, name);
+    assertThat(lake.find(lake.parkedId(1))).isEmpty();
+    assertThat(ids(lake.find(name.target()).orElseThrow())).containsExactly(1L);
+  }
+
+  @Test
   void viewIsReplacedInPlace() {
     Lake lake = newMirror();
     TableIdentifier id = TableIdentifier.of(lake.settings().prefix() + "public_live", "orders");
@@ -213,8 +237,8 @@ abstract class CatalogContract {
     try (TestDatabase source = TestPostgres.shared().newDatabase()) {
       source.execute(
           "CREATE TABLE orders (id int PRIMARY KEY, total int); INSERT INTO orders VALUES (1, 1), (2, 2)");
-      Command east = command(source, "east");
-      Command west = command(source, "west");
+      Command east = command(source, settings("east", "east_"));
+      Command west = command(source, settings("west", "west_"));
       sync(east, Goal.SYNC);
       sync(west, Goal.SYNC);
       source.execute(
@@ -236,19 +260,18 @@ abstract class CatalogContract {
   }
 
   /** In this process, which saves the start of a JVM. */
-  private static void sync(Command mirror, Goal goal) {
+  static void sync(Command mirror, Goal goal) {
     try (EmbeddedJob job = EmbeddedJob.start(ConfigFile.load(mirror.config()), goal)) {
       job.await();
     }
   }
 
-  private Command command(TestDatabase source, String mirror) throws IOException {
-    LakeSettings lake = settings(mirror, mirror + "_");
+  static Command command(TestDatabase source, LakeSettings lake) throws IOException {
     return new Command(
         Json.write(
             Map.of(
                 "name",
-                mirror,
+                lake.mirror(),
                 "source",
                 Map.of("url", source.url()),
                 "lake",

@@ -1,5 +1,6 @@
 package dev.lockstep.cluster;
 
+import dev.lockstep.json.Json;
 import java.net.URI;
 import java.util.HashMap;
 import java.util.List;
@@ -12,6 +13,7 @@ import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
 import software.amazon.awssdk.regions.Region;
 import software.amazon.awssdk.services.s3.S3Client;
 import software.amazon.awssdk.services.s3.model.S3Object;
+import software.amazon.awssdk.services.sts.StsClient;
 
 /** One MinIO on loopback for all tests. */
 final class S3Server {
@@ -33,6 +35,8 @@ final class S3Server {
 
   private final AtomicInteger buckets = new AtomicInteger();
   private final int port = Parts.freePort();
+  private final StaticCredentialsProvider root =
+      StaticCredentialsProvider.create(AwsBasicCredentials.create(ACCESS_KEY, SECRET_KEY));
   private final S3Client client;
 
   private S3Server() {
@@ -61,9 +65,7 @@ final class S3Server {
             .endpointOverride(URI.create(endpoint()))
             .region(Region.of(REGION))
             .forcePathStyle(true)
-            .credentialsProvider(
-                StaticCredentialsProvider.create(
-                    AwsBasicCredentials.create(ACCESS_KEY, SECRET_KEY)))
+            .credentialsProvider(root)
             .build();
   }
 
@@ -96,6 +98,42 @@ final class S3Server {
             ACCESS_KEY,
             "s3.secret-access-key",
             SECRET_KEY));
+  }
+
+  /** Catalog properties with credentials that may list the bucket, and do this in one folder. */
+  Map<String, String> credentialsFor(String folder, String... actions) {
+    URI place = URI.create(folder);
+    String bucket = "arn:aws:s3:::" + place.getHost();
+    String policy =
+        Json.write(
+            Map.of(
+                "Version",
+                "2012-10-17",
+                "Statement",
+                List.of(
+                    Map.of("Effect", "Allow", "Action", "s3:ListBucket", "Resource", bucket),
+                    Map.of(
+                        "Effect",
+                        "Allow",
+                        "Action",
+                        List.of(actions),
+                        "Resource",
+                        bucket + place.getPath() + "/*"))));
+    try (StsClient sts =
+        StsClient.builder()
+            .endpointOverride(URI.create(endpoint()))
+            .region(Region.of(REGION))
+            .credentialsProvider(root)
+            .build()) {
+      var granted = sts.assumeRole(request -> request.policy(policy)).credentials();
+      return Map.of(
+          "s3.access-key-id",
+          granted.accessKeyId(),
+          "s3.secret-access-key",
+          granted.secretAccessKey(),
+          "s3.session-token",
+          granted.sessionToken());
+    }
   }
 
   /** The location of every object in a warehouse's bucket. */

@@ -55,16 +55,31 @@ public final class Targets {
   /** Takes a target's name from it, if it still has it. */
   public void park(int id, LakeName name) {
     if (named(id, name).isPresent()) {
+      dropTwin(id);
       lake.catalog().renameTable(name.target(), lake.parkedId(id));
     }
   }
 
   /** Gives a target its name, if it is parked. */
   public void unpark(int id, LakeName name) {
-    if (lake.catalog().tableExists(lake.parkedId(id))) {
+    if (!lake.catalog().tableExists(lake.parkedId(id))) {
+      return;
+    }
+    if (named(id, name).isPresent()) {
+      dropTwin(id);
+    } else {
       lake.ensureNamespace(name.target().namespace());
       lake.catalog().renameTable(lake.parkedId(id), name.target());
     }
+  }
+
+  /**
+   * Glue renames by creating one entry and deleting the other, so a crash can leave both. The named
+   * one has had any later commit, and they share their files.
+   */
+  private void dropTwin(int id) {
+    lake.find(lake.parkedId(id))
+        .ifPresent(twin -> lake.catalog().dropTable(lake.parkedId(id), false));
   }
 
   /** Whether something other than this target has the name. */
