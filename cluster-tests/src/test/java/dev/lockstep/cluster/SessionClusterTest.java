@@ -24,6 +24,7 @@ class SessionClusterTest {
       name: bank
       source:
         url: %s
+        reader: %s
       lake:
         catalog: {type: rest, uri: '%s', warehouse: '%s', s3.endpoint: '%s', s3.path-style-access: true}
       capture-interval: 2s
@@ -46,8 +47,8 @@ class SessionClusterTest {
         FlinkCluster cluster = new FlinkCluster(settings, S3Server.CREDENTIALS);
         Bank bank = new Bank(database)) {
       Map<String, String> lake = catalog.properties();
-      Command first = command(database, lake, 2);
-      Command second = command(database, lake, 3);
+      Command first = command(database, lake, "native", 2);
+      Command second = command(database, lake, "flink-cdc", 3);
       Map<String, Program> taskManagers =
           Map.of("one", cluster.startTaskManager("one"), "two", cluster.startTaskManager("two"));
       cluster.startSession();
@@ -75,6 +76,8 @@ class SessionClusterTest {
             .flink(
                 "run",
                 "--detached",
+                "--classpath",
+                FlinkCluster.READER_JAR.toUri(),
                 "--fromSavepoint",
                 savepoint.group(1),
                 FlinkCluster.JOB_JAR,
@@ -105,11 +108,13 @@ class SessionClusterTest {
     }
   }
 
-  private static Command command(TestDatabase database, Map<String, String> lake, int parallelism)
+  private static Command command(
+      TestDatabase database, Map<String, String> lake, String reader, int parallelism)
       throws IOException {
     return new Command(
         CONFIG.formatted(
             database.url(),
+            reader,
             lake.get("uri"),
             lake.get("warehouse"),
             lake.get("s3.endpoint"),

@@ -7,6 +7,7 @@ import dev.lockstep.job.check.Report;
 import dev.lockstep.job.config.ConfigFile;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.job.source.Readers;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
@@ -58,6 +59,7 @@ public final class ClusterMain {
           "the embedded lake is a folder on one machine, and this cluster may have several",
           "set lake.catalog, with a warehouse in S3, or use `lockstep run`");
     }
+    Readers.require(config);
     check(config);
     env.configure(defaults(env.getConfiguration(), config));
     Topology.build(env, portable, Goal.RUN);

@@ -57,6 +57,16 @@ class ClusterMainTest {
   }
 
   @Test
+  void readerThatIsNotOnTheClassPathIsNamed() throws IOException {
+    List<String> arguments =
+        arguments(
+            "{name: shop, source: {url: 'postgresql://127.0.0.1:1/shop', reader: flink-cdc}}");
+
+    assertThatThrownBy(() -> ClusterMain.prepare(cluster(Map.of()), arguments))
+        .hasMessageContaining("flink-cdc, which is not on the job's class path");
+  }
+
+  @Test
   void wrongArgumentsAreExplainedInTheMessage() {
     assertThatThrownBy(() -> ClusterMain.main(new String[] {"lockstep.yaml"}))
         .hasMessageContainingAll("-c FILE", "hint:");
