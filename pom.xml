@@ -33,6 +33,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <test.forks>1</test.forks>
     <flink.version>2.2.1</flink.version>
     <hadoop.version>3.4.3</hadoop.version>
     <iceberg.version>1.12.0</iceberg.version>
@@ -298,6 +299,7 @@
           <configuration>
             <!-- Tests are short-lived: the optimising compiler would only compete with them. -->
             <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Xmx2g</argLine>
+            <forkCount>${test.forks}</forkCount>
             <environmentVariables>
               <AWS_EC2_METADATA_DISABLED>true</AWS_EC2_METADATA_DISABLED>
             </environmentVariables>

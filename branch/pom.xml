@@ -13,6 +13,10 @@
   <artifactId>lockstep-branch</artifactId>
   <description>Diffs and merges copies of a database from their changelogs.</description>
 
+  <properties>
+    <test.forks>2</test.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>

@@ -13,6 +13,10 @@
   <artifactId>lockstep-cli</artifactId>
   <description>The lockstep command.</description>
 
+  <properties>
+    <test.forks>2</test.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>

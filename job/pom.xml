@@ -13,6 +13,10 @@
   <artifactId>lockstep-job</artifactId>
   <description>The Flink job: config, the PostgreSQL source and copy, and the topology.</description>
 
+  <properties>
+    <test.forks>2</test.forks>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>dev.lockstep</groupId>

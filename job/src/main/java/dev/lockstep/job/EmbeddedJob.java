@@ -27,7 +27,9 @@ import org.apache.flink.runtime.jobgraph.JobGraph;
 import org.apache.flink.runtime.jobmaster.JobResult;
 import org.apache.flink.runtime.minicluster.MiniCluster;
 import org.apache.flink.runtime.minicluster.MiniClusterConfiguration;
+import org.apache.flink.runtime.rpc.RpcSystem;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
+import org.apache.flink.util.Reference;
 import org.apache.flink.util.SerializedThrowable;
 
 /** The job on a Flink cluster inside this process, which listens on loopback only. */
@@ -39,6 +41,15 @@ public final class EmbeddedJob implements AutoCloseable {
   private final JobID id;
   private final CompletableFuture<JobResult> result;
   private volatile boolean closed;
+
+  /** Loaded once for all jobs of a process: it brings its own class loader, and takes a second. */
+  private static final class Rpc {
+    static final RpcSystem SYSTEM = RpcSystem.load();
+
+    static {
+      Runtime.getRuntime().addShutdownHook(new Thread(SYSTEM::close, "lockstep-rpc"));
+    }
+  }
 
   private EmbeddedJob(MiniCluster cluster, JobID id) {
     this.cluster = cluster;
@@ -69,7 +80,8 @@ public final class EmbeddedJob implements AutoCloseable {
                 .setConfiguration(settings)
                 .setCommonBindAddress(LOOPBACK)
                 .setNumSlotsPerTaskManager(Math.max(mirror.parallelism(), mirror.copy().tables()))
-                .build());
+                .build(),
+            () -> Reference.borrowed(Rpc.SYSTEM));
     try {
       CompletableFuture<JobGraph> graph =
           CompletableFuture.supplyAsync(
