@@ -17,6 +17,7 @@
         <include>LICENSE</include>
         <include>README.md</include>
         <include>docs/**</include>
+        <include>deploy/**</include>
       </includes>
     </fileSet>
   </fileSets>

@@ -41,10 +41,11 @@ final class DropCommand extends MirrorCommand {
               + (deleteLake ? ", and delete " + config.lake() : ""),
           "add --yes to do so");
     }
-    List<String> branches = deleteLake ? Branches.namesIn(config.lake()) : List.of();
+    List<String> branches = branches(config);
     if (!branches.isEmpty()) {
       throw LockstepException.refused(
-          "the lake is all that knows the slots of the branches " + String.join(", ", branches),
+          "these branches have slots of their own, which would go on keeping WAL: "
+              + String.join(", ", branches),
           "remove each with `lockstep branch drop NAME` first");
     }
     try (Connection connection = config.source().connect()) {
@@ -69,6 +70,18 @@ final class DropCommand extends MirrorCommand {
     return 0;
   }
 
+  /** The source can be freed while the lake is down. */
+  private List<String> branches(MirrorConfig config) {
+    try {
+      return Branches.namesIn(config.lake());
+    } catch (RuntimeException e) {
+      if (deleteLake) {
+        throw e;
+      }
+      return List.of();
+    }
+  }
+
   /** A slot of that name in another database is someone else's. */
   private static boolean dropSlot(Connection connection, String slot) throws SQLException {
     String sql =
@@ -86,6 +99,6 @@ final class DropCommand extends MirrorCommand {
     }
     throw LockstepException.refused(
         "a job is reading the slot " + slot,
-        "stop it first; pg_stat_replication shows where it runs, and for one whose machine died, the pid to end");
+        "stop it first; for one whose machine died, end the process in pg_replication_slots.active_pid");
   }
 }

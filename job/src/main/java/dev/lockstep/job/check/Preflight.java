@@ -41,7 +41,16 @@ public final class Preflight {
               "create those tables on each subscriber, or have the publication list its own")
           .about(installation.installed() ? List.of() : server.publicationsOfAll())
           .forEach(findings::add);
-      findings.addAll(LakeChecks.of(config.lake()));
+      try {
+        findings.addAll(LakeChecks.of(config.lake()));
+      } catch (LockstepException e) {
+        // Only a mirror that has a slot gains by waiting for its lake.
+        if (server.slot() != null || e.kind() != LockstepException.Kind.EXTERNAL) {
+          throw e;
+        }
+        findings.add(Finding.error(String.valueOf(e.getMessage()), e.hint()));
+        return new Report(true, tables.mirrored(), installs, findings);
+      }
       findings.addAll(effects(hasTriggers(installation)));
       boolean slotIsGone = server.slot() == null && LakeChecks.hadSlot(config.lake());
       if (slotIsGone && config.onLostSlot() == OnLostSlot.STOP) {

@@ -26,11 +26,20 @@ final class BacklogStream implements ChangeStream {
   private static final Logger LOG = LoggerFactory.getLogger(BacklogStream.class);
   private static final long WORTHWHILE_BYTES = 32 << 20;
 
-  /** Bounds the server's temporary file. */
+  /** Bounds the wait for the first row. */
   private static final long MOST_BYTES = 2L << 30;
 
   private static final int FILE_HEADER_BYTES = 19;
   private static final int ROW_HEADER_BYTES = 6;
+
+  /**
+   * Rows as text may be many times their WAL, so their file needs a limit; a role that may not set
+   * one gets the stream. And a server that is decoding would not notice that this job has died.
+   */
+  private static final String GUARDS =
+      """
+    SELECT set_config('temp_file_limit', '2GB', false) WHERE current_setting('temp_file_limit') = '-1';
+    SET client_connection_check_interval = '1s'""";
 
   private static final String PEEK =
       """
@@ -58,6 +67,7 @@ final class BacklogStream implements ChangeStream {
       long flushed = Queries.number(session.get(), "SELECT pg_current_wal_flush_lsn() - '0/0'");
       if (slot != null && flushed - slot.confirmed() >= WORTHWHILE_BYTES) {
         long end = Math.min(flushed, slot.confirmed() + MOST_BYTES);
+        Queries.execute(session.get(), GUARDS);
         LOG.info("reading a backlog of {} MB", (end - slot.confirmed()) >> 20);
         CopyOut backlog =
             session

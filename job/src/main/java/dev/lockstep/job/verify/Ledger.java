@@ -164,8 +164,8 @@ final class Ledger implements AutoCloseable {
       long inLake = Math.max(0, inTarget + inserts - deletes);
       long lakeHash = 0;
       if (keyed) {
-        // A delete takes every row under its key, and of the inserts only the last can remain.
-        inLake = deletes > 0 ? 0 : inTarget;
+        // Deletes take one of the target's rows, and of the inserts only the last can remain.
+        inLake = deletes > 0 ? Math.max(0, inTarget - 1) : inTarget;
         lakeHash = deletes > 0 ? 0 : targetHash;
         if (lastChange != null && lastChange.kind() == Entry.Kind.INSERT) {
           inLake++;

@@ -4,10 +4,14 @@ import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.CatchUp;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.job.source.Slot;
+import dev.lockstep.job.sql.Queries;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.MirroredTable;
 import dev.lockstep.sink.targets.DivergedException;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -55,6 +59,7 @@ public final class Verifier {
 
   /** Compares the tables with these ids, also those that the mirror learns of meanwhile. */
   public void verify(IntPredicate wanted) {
+    refuseWithoutSlot();
     try (Lake lake = Lake.open(config.lake());
         SourceRows source = new SourceRows(config.source())) {
       for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -68,6 +73,19 @@ public final class Verifier {
             new Verdict.Skipped(
                 table.source().qualifiedName(), obstacles.getOrDefault(table.id(), "it is new")));
       }
+    }
+  }
+
+  /** Catching up would make a new slot, and leave it with nobody reading it. */
+  private void refuseWithoutSlot() {
+    try (Connection source = config.source().connect()) {
+      if (Slot.read(source, config.slotName()).filter(slot -> !slot.lost()).isEmpty()) {
+        throw LockstepException.refused(
+            "the slot " + config.slotName() + " is gone, so the lake cannot catch up",
+            "run `lockstep sync` first");
+      }
+    } catch (SQLException e) {
+      throw Queries.failure("cannot inspect " + config.source(), e);
     }
   }
 
