@@ -18,6 +18,8 @@ import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.FutureTask;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Takes a merge between a branch and its parent from its plan to its end.
@@ -27,6 +29,7 @@ import org.jspecify.annotations.Nullable;
  * as well.
  */
 final class Merger {
+  private static final Logger LOG = LoggerFactory.getLogger(Merger.class);
   private static final int ATTEMPTS = 5;
 
   private final Family family;
@@ -87,6 +90,7 @@ final class Merger {
     target.setFullIdentity();
     Set<String> diverged = new HashSet<>();
     boolean barrier = false;
+    Merge last = null;
     for (int attempt = 1; attempt <= ATTEMPTS + (barrier ? 1 : 0); attempt++) {
       Plan plan =
           plan(sides.theirs(), attempt == 1 ? sides.ours() : Window.read(target, targetDelta()));
@@ -102,6 +106,14 @@ final class Merger {
               span(sourceDelta(), plan.source()),
               span(targetDelta(), plan.target()),
               plan.conflicts().stream().map(conflict -> decide(conflict, strategy)).toList());
+      last = merge;
+      if (!barrier && merge.unresolved().isEmpty() && discardsRows(plan)) {
+        // No single write would notice a row that the target gained since it was read.
+        store(new Merging(merge, null, true, null));
+        Barrier.raise(target, id);
+        barrier = true;
+        continue;
+      }
       Optional<Merge> tried =
           merge.unresolved().isEmpty()
               ? apply(new Merging(merge, null, barrier, null), plan, diverged)
@@ -118,10 +130,17 @@ final class Merger {
         barrier = true;
       }
     }
-    throw LockstepException.external(
-        "the rows to be merged keep changing in " + target.name() + ", or stay locked",
-        "try again when it is quieter",
-        null);
+    LOG.warn(
+        "the rows to be merged keep changing in {}, or stay locked; try again when it is quieter",
+        target.name());
+    return end(requireNonNull(last), barrier);
+  }
+
+  private static boolean discardsRows(Plan plan) {
+    return plan.objects().stream()
+        .anyMatch(
+            entry ->
+                entry.kind() == Kind.THEIRS_OBJECT && ObjectPlanner.discardsRows(entry.record()));
   }
 
   /** Goes on with a blocked merge. It stays blocked while a conflict is open. */

@@ -40,6 +40,8 @@ final class ObjectPlanner {
       List<String> sql = DdlText.of(record);
       ours.stream()
           .filter(other -> !sql.isEmpty() && sql.equals(DdlText.of(other)))
+          // Without this one, an earlier change to the same thing would have the last word.
+          .filter(other -> theirs.stream().noneMatch(earlier -> overlap(earlier, record)))
           .findFirst()
           .ifPresentOrElse(ours::remove, () -> theirs.add(record));
     }
@@ -82,6 +84,17 @@ final class ObjectPlanner {
   static Map<Long, String> incompatible(List<ObjectEntry> entries) {
     Map<Long, String> reasons = new HashMap<>();
     for (ObjectEntry entry : entries) {
+      entry.rivals().stream()
+          .map(rival -> entries.get(rival).record())
+          .filter(
+              rival ->
+                  ObjectChanges.isTable(rival)
+                      && (ObjectChanges.has(rival, Action.CREATE)
+                          || ObjectChanges.has(rival, Action.ADD_COLUMN)))
+          .forEach(
+              rival ->
+                  reasons.put(
+                      rival.table(), "the target defined the table or a column differently"));
       if (entry.kind() == Kind.OURS_OBJECT && ObjectChanges.isTable(entry.record())) {
         entry.record().subcommands().stream()
             .filter(step -> BREAKING.contains(step.action()))

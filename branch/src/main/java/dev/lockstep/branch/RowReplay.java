@@ -68,13 +68,20 @@ final class RowReplay {
 
   /** Locks and checks every row first, as one write may cascade into the row of another. */
   List<Attempts.Step> prepare(Set<Long> emptied) throws SQLException {
-    sequences.draw(
+    List<NewKeys.Token> tokens = new ArrayList<>();
+    for (NewKeys.Token token :
         plan.rows().stream()
             .flatMap(entry -> Stream.ofNullable(entry.theirs()))
             .flatMap(change -> Stream.ofNullable(change.after()))
             .flatMap(row -> row.values().values().stream())
             .flatMap(value -> NewKeys.Token.parse(value).stream())
-            .toList());
+            .distinct()
+            .toList()) {
+      if (!isShared(token)) {
+        tokens.add(token);
+      }
+    }
+    sequences.draw(tokens);
     Map<Long, Long> sourceTables = new HashMap<>();
     plan.sourceRelations()
         .keySet()
@@ -97,6 +104,35 @@ final class RowReplay {
       }
     }
     return steps;
+  }
+
+  /** Whether a part of a composite key was not drawn, but taken from a row that both sides have. */
+  private boolean isShared(NewKeys.Token token) throws SQLException {
+    NewKeys.Origin origin = token.origin();
+    Relation table = relations.get(pairing.table(origin.table()));
+    int column = pairing.column(origin.table(), origin.column());
+    if (table == null
+        || table.key().size() < 2
+        || pairing.keys(origin.table(), origin.column()).containsValue(token.value())) {
+      return false;
+    }
+    long own =
+        plan.rows().stream()
+            .filter(entry -> entry.table() == table.oid())
+            .flatMap(entry -> Stream.ofNullable(entry.ours()))
+            .filter(change -> change.before() == null)
+            .flatMap(change -> Stream.ofNullable(change.after()))
+            .filter(row -> token.value().equals(row.get(column)))
+            .count();
+    return session.exists(
+        "SELECT 1 FROM "
+            + table.only()
+            + " WHERE "
+            + table.column(column)
+            + " = ? OFFSET "
+            + own
+            + " LIMIT 1",
+        token.value());
   }
 
   /** The tables that have rows to be written. */
@@ -149,8 +185,14 @@ final class RowReplay {
     entries.forEach(
         (id, entry) -> {
           RowChange ours = entry.ours();
+          // A change that was left out must not come back as the target's undoing of it.
+          boolean leftOut =
+              !outcomes.containsKey(id)
+                  && (ours == null
+                      || entry.unsupported() != null
+                      || attempts.refused().containsKey(id));
           RowChange change =
-              entry.theirs() == null
+              entry.theirs() == null || leftOut
                   ? ours
                   : new RowChange(
                       entry.base(),

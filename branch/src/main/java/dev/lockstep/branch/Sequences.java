@@ -51,6 +51,8 @@ final class Sequences {
               table.field(number),
               "(SELECT max(" + table.column(number) + ") FROM " + table.only() + ")");
         }
+        // Below the source's first new key may lie old ones that only the target has deleted.
+        movePast(table.field(number), "(" + (Long.parseLong(column.getValue().get(0)) - 1) + ")");
         List<String> values =
             session.column(
                 "SELECT nextval(?::oid) FROM generate_series(1, ?::int)",

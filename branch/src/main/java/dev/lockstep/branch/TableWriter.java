@@ -116,6 +116,10 @@ final class TableWriter {
    * has.
    */
   void delete(Found found) throws SQLException {
+    // Only this lock waits for a transaction that is adding a row which refers to this one.
+    session.rows(
+        "SELECT 1 FROM " + table.only() + " WHERE " + found.condition() + " FOR UPDATE",
+        found.parameters());
     for (Map.Entry<String, String> dependent : dependents.entrySet()) {
       if (!session
           .rows(

@@ -206,7 +206,12 @@ final class BranchCommand {
 
     @Override
     int execute(Branches branches) throws SQLException {
-      return answer(branches.merge(direction.source, direction.target, strategy), Status.APPLIED);
+      try {
+        return answer(branches.merge(direction.source, direction.target, strategy), Status.APPLIED);
+      } catch (LockstepException e) {
+        answerIfJson(Map.of("merge_id", "", "status", Status.FAILED));
+        throw e;
+      }
     }
   }
 
@@ -258,7 +263,7 @@ final class BranchCommand {
       try {
         return answer(branches.resume(name.target, name.id), Status.APPLIED);
       } catch (LockstepException e) {
-        if (e.kind() == LockstepException.Kind.REFUSED) {
+        if (e.kind() != LockstepException.Kind.USAGE) {
           answerIfJson(branches.find(name.target, name.id));
         }
         throw e;

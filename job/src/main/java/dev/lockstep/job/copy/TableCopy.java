@@ -101,8 +101,15 @@ final class TableCopy {
     }
     Set<Long> leaves = request.whole() ? table.leaves() : request.leaves();
     if (afterBatch < 0 || !leaves.equals(published)) {
-      if (!publish(source, table, leaves)) {
-        return waitFor("a lock on it");
+      try {
+        if (!publish(source, table, leaves)) {
+          return waitFor("a lock on it");
+        }
+      } catch (LockstepException refusal) {
+        if (new SourceCatalog(source).describeFamily(table.source().oid()).equals(family)) {
+          throw refusal;
+        }
+        return false; // Its key went a moment ago.
       }
       published = leaves;
       afterBatch = known.batch();
