@@ -1,9 +1,12 @@
 package dev.lockstep.sink.lake;
 
+import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -28,6 +31,7 @@ public final class TableEdit {
   private final TableOperations real;
   private final TableMetadata base;
   private final Table staged;
+  private final List<String> written = new CopyOnWriteArrayList<>();
   private TableMetadata current;
 
   public TableEdit(Table table) {
@@ -82,7 +86,20 @@ public final class TableEdit {
    * checks that only for an edit that adds a snapshot.
    */
   public void commit() {
-    real.commit(base, current);
+    try {
+      real.commit(base, current);
+    } catch (CommitFailedException e) {
+      written.forEach(real.io()::deleteFile);
+      throw e;
+    }
+  }
+
+  /**
+   * Makes a data file share the fate of the edit's manifests, which go if the commit is refused.
+   */
+  public DataFile own(DataFile file) {
+    written.add(file.location());
+    return file;
   }
 
   private final class Staging implements TableOperations {
@@ -113,7 +130,9 @@ public final class TableEdit {
 
     @Override
     public String metadataFileLocation(String fileName) {
-      return real.metadataFileLocation(fileName);
+      String location = real.metadataFileLocation(fileName);
+      written.add(location);
+      return location;
     }
 
     @Override

@@ -122,7 +122,8 @@ public final class Watermarks {
               edit.table().newOverwrite().overwriteByRowFilter(Expressions.alwaysTrue());
           if (!rows.isEmpty()) {
             overwrite.addFile(
-                ParquetFiles.write(target, rows.stream().map(Watermarks::format).toList()));
+                edit.own(
+                    ParquetFiles.write(target, rows.stream().map(Watermarks::format).toList())));
           }
           overwrite.commit();
           edit.setProperty(BATCH_PROPERTY, batch.number());

@@ -9,7 +9,9 @@ import java.util.Map;
 import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Predicate;
+import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
@@ -27,6 +29,9 @@ final class Orphans {
   private static final Pattern METADATA =
       Pattern.compile(".*/metadata/[^/]*\\.(avro|metadata\\.json)");
 
+  private static final Pattern VERSIONED =
+      Pattern.compile(".*/metadata/(\\d{1,18})-[^/]*\\.metadata\\.json");
+
   private Orphans() {}
 
   /**
@@ -38,12 +43,18 @@ final class Orphans {
       return;
     }
     long longAgo = Instant.now().minus(METADATA_GRACE).toEpochMilli();
+    // Whoever wrote an earlier version of the metadata, it can no longer be committed.
+    long current =
+        version(((HasTableOperations) table).operations().current().metadataFileLocation());
+    current = current == Long.MAX_VALUE ? 0 : current;
     // Stores differ in how they spell a location, but the names are unique.
     Map<String, String> suspects = new HashMap<>();
     for (FileInfo file : store.listPrefix(table.location() + "/")) {
       if (ParquetFiles.isOurs(file.location())
           ? abandoned.test(file)
-          : METADATA.matcher(file.location()).matches() && file.createdAtMillis() < longAgo) {
+          : version(file.location()) < current
+              || (METADATA.matcher(file.location()).matches()
+                  && file.createdAtMillis() < longAgo)) {
         suspects.put(name(file.location()), file.location());
       }
     }
@@ -69,6 +80,11 @@ final class Orphans {
             file -> action.accept(file.location()));
       }
     }
+  }
+
+  private static long version(String location) {
+    Matcher name = VERSIONED.matcher(location);
+    return name.matches() ? Long.parseLong(name.group(1)) : Long.MAX_VALUE;
   }
 
   private static String name(String location) {
