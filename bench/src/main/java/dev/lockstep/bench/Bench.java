@@ -41,6 +41,9 @@ public final class Bench {
         default -> scenarios.add(Scenario.named(word));
       }
     }
+    if (kept != null && Files.exists(kept)) {
+      throw new IllegalArgumentException(kept + " exists; give --keep the name of a new folder");
+    }
     Path folder = kept == null ? Files.createTempDirectory("lockstep-bench-") : kept;
     try (LocalPostgres server =
         LocalPostgres.start(Map.of("max_wal_size", "8GB", "max_locks_per_transaction", "256"))) {

@@ -10,7 +10,10 @@ import org.apache.flink.metrics.MetricGroup;
 import org.apache.flink.metrics.reporter.MetricReporter;
 import org.apache.flink.metrics.reporter.MetricReporterFactory;
 
-/** Tells how many records the operators of this process have taken in. */
+/**
+ * Tells how many records Iceberg's writers in this process have taken in. The source's own count is
+ * of no use: it rises with every empty poll.
+ */
 public final class RowCounter implements MetricReporter, MetricReporterFactory {
   private static final List<Counter> COUNTERS = new CopyOnWriteArrayList<>();
 
@@ -25,7 +28,10 @@ public final class RowCounter implements MetricReporter, MetricReporterFactory {
 
   @Override
   public void notifyOfAddedMetric(Metric metric, String name, MetricGroup group) {
-    if (name.equals("numRecordsIn") && metric instanceof Counter counter) {
+    String operator = group.getAllVariables().getOrDefault("<operator_name>", "");
+    if (name.equals("numRecordsIn")
+        && operator.contains("IcebergStreamWriter")
+        && metric instanceof Counter counter) {
       COUNTERS.add(counter);
     }
   }

@@ -16,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.TimeUnit;
 import java.util.regex.Pattern;
 
 /** One scenario on a fresh database: every contender copies it, then reads the same backlog. */
@@ -37,6 +38,7 @@ final class Trial {
           "--add-opens=java.base/java.lang=ALL-UNNAMED",
           "--add-opens=java.base/java.util=ALL-UNNAMED");
 
+  private static final int PATIENCE_MINUTES = 20;
   private static final Pattern COMMITTED = Pattern.compile("committed in (\\d+) ms");
 
   /** One line of the report. */
@@ -241,14 +243,16 @@ final class Trial {
 
   private void execute(ProcessBuilder command, String name) throws IOException {
     Path log = folder.resolve(name + ".log");
-    if (command
-            .directory(folder.toFile())
-            .redirectError(log.toFile())
-            .start()
-            .onExit()
-            .join()
-            .exitValue()
-        != 0) {
+    Process process = command.directory(folder.toFile()).redirectError(log.toFile()).start();
+    if (process
+        .onExit()
+        .completeOnTimeout(process, PATIENCE_MINUTES, TimeUnit.MINUTES)
+        .join()
+        .isAlive()) {
+      process.destroyForcibly();
+      throw new IOException(
+          name + " did not end within " + PATIENCE_MINUTES + " minutes; see " + log);
+    } else if (process.exitValue() != 0) {
       throw new IOException(name + " failed:\n" + Files.readString(log));
     }
   }

@@ -197,6 +197,13 @@ final class DdlText {
     return switch (String.valueOf(step.name())) {
       case "persistence" -> set ? "SET UNLOGGED" : "SET LOGGED";
       case "row_security" -> (set ? "ENABLE" : "DISABLE") + " ROW LEVEL SECURITY";
+      case "force_row_security" -> (set ? "" : "NO ") + "FORCE ROW LEVEL SECURITY";
+      case "deferral" ->
+          "ALTER CONSTRAINT "
+              + (set
+                  ? step.definition()
+                  : String.valueOf(step.previous())
+                      .replaceFirst("DEFERRABLE INITIALLY \\w+$", "NOT DEFERRABLE"));
       default ->
           Stream.concat(
                   Stream.ofNullable(step.previous())

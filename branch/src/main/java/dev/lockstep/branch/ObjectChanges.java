@@ -17,7 +17,8 @@ import java.util.stream.Collectors;
  */
 final class ObjectChanges {
   /** Settings that belong to a database rather than to its schema. */
-  private static final Set<String> LOCAL = Set.of("owner", "replica_identity", "tablespace");
+  private static final Set<String> LOCAL =
+      Set.of("owner", "replica_identity", "tablespace", "trigger_states");
 
   /** Steps that make sense only together with the rest of their record. */
   private static final Set<Action> BINDING =

@@ -31,8 +31,7 @@ final class SetupCommand extends MirrorCommand {
   @Override
   int execute(PortableConfig portable, MirrorConfig config) throws SQLException {
     String runner = requireNonNullElse(role, config.source().user());
-    TriggerOptions options =
-        new TriggerOptions(config.ddl().includeQuery(), config.ddl().maxMessageBytes());
+    TriggerOptions options = config.triggerOptions();
     String script = SourceObjects.setupScript(config.name(), runner, options);
     if (print) {
       out().print(script);

@@ -58,21 +58,41 @@ class CheckTest {
             replica-identity: never
             exclude: [public.userz]
           tables:
-            public.users: {leave-out-columns: [id, pasword]}
+            public.users: {leave-out-columns: [pasword]}
           """);
       String report = mirror.must("check").out();
 
       assertThat(report)
-          .contains(
-              "Mirroring 2 tables",
-              "never: public.keyless\n",
-              "not mirrored: public.users.id\n",
-              "not mirrored: public.cache\n")
+          .contains("Mirroring 3 tables", "never: public.keyless\n", "not mirrored: public.cache\n")
           .contains("no table: public.userz\nhint:    did you mean public.users?")
           .contains("no column: public.users.pasword\nhint:    did you mean password?")
           .doesNotContain("FULL on");
       assertThat(report.contains("public.sums.twice"))
           .isEqualTo(TestPostgres.shared().majorVersion() < 18);
+    }
+  }
+
+  @Test
+  void leavingOutAKeyIsRefusedUnlessAMigrationMadeItOne() {
+    try (Mirror mirror =
+        new Mirror(
+            folder, "CREATE TABLE t (id int PRIMARY KEY, code int); INSERT INTO t VALUES (1, 7)")) {
+      String url = mirror.database().url();
+      Outcome refused =
+          mirror.configure(url, "tables: {public.t: {leave-out-columns: [id]}}").run("sync");
+      assertThat(refused.exitCode()).isEqualTo(1);
+      assertThat(refused.err()).contains("a key cannot be left out: public.t.id");
+
+      mirror.configure(url, "tables: {public.t: {leave-out-columns: [code]}}").must("sync");
+      mirror
+          .database()
+          .execute(
+              "ALTER TABLE t DROP CONSTRAINT t_pkey",
+              "ALTER TABLE t ADD PRIMARY KEY (code)",
+              "UPDATE t SET id = 2");
+      assertThat(mirror.must("sync").err()).contains("have become keys");
+      assertThat(mirror.must("query", "--format", "csv", "FROM public.t").out().lines())
+          .containsExactly("id", "2");
     }
   }
 

@@ -13,6 +13,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.stream.Stream;
 
 /** A database and a config file, for commands to work on. */
@@ -62,6 +63,22 @@ public final class Mirror implements AutoCloseable {
   public Outcome run(String command, Object... arguments) {
     return Outcome.of(
         Stream.concat(Stream.of(command, "-c", file()), Stream.of(arguments)).toArray());
+  }
+
+  /** Starts a command as a process of its own, with all its output in the log. */
+  public Process spawn(String heap, Path log, String... words) throws IOException {
+    ProcessBuilder command =
+        new ProcessBuilder(
+            Path.of(System.getProperty("java.home"), "bin", "java").toString(),
+            "-XX:TieredStopAtLevel=1",
+            "-XX:+UseSerialGC",
+            heap,
+            "-cp",
+            System.getProperty("java.class.path"),
+            Main.class.getName());
+    command.command().addAll(List.of(words));
+    command.command().add("--config=" + file());
+    return command.redirectErrorStream(true).redirectOutput(log.toFile()).start();
   }
 
   /** Runs a command that has to succeed. */

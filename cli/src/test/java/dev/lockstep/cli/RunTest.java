@@ -74,20 +74,7 @@ class RunTest {
     int metrics = Ports.free();
     Path log = folder.resolve("log");
     Process job =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-XX:+UseSerialGC",
-                "-cp",
-                System.getProperty("java.class.path"),
-                Main.class.getName(),
-                "run",
-                "--config=" + mirror.file(),
-                "--web-port=" + web,
-                "--metrics-port=" + metrics)
-            .redirectErrorStream(true)
-            .redirectOutput(log.toFile())
-            .start();
+        mirror.spawn("-Xmx1g", log, "run", "--web-port=" + web, "--metrics-port=" + metrics);
     try {
       await()
           .atMost(PATIENCE)

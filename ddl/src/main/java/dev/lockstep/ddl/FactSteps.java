@@ -61,7 +61,10 @@ final class FactSteps {
                   : renaming(Action.RENAME_LABEL, fact);
           case "parent" -> parent(fact, Fact.find(facts, "bound", 0));
           case "replica_identity", "options", "tablespace" -> setting(fact, SAFE_ADDITIVE);
-          case "owner", "persistence", "row_security" -> setting(fact, SEMANTIC);
+          case "deferral" ->
+              Fact.find(facts, "constraint", fact.key()).isEmpty() ? setting(fact, SEMANTIC) : null;
+          case "owner", "persistence", "row_security", "force_row_security", "trigger_states" ->
+              setting(fact, SEMANTIC);
           default -> null;
         });
   }

@@ -58,6 +58,7 @@ public final class SourceObjects {
     values.put("version", Integer.toString(VERSION));
     values.put("lock", Long.toString(LOCK));
     values.put("settings", "\n" + Sql.load("trigger-settings", Map.of()));
+    values.put("usable", Sql.load("usable-index", Map.of()));
     values.put("describe", Descriptions.query("c.oid = ANY (tables_wanted)"));
     for (String part : List.of("publication", "facts", "triggers")) {
       values.put(part, Sql.load(part, values));
@@ -66,6 +67,7 @@ public final class SourceObjects {
     values.put("role", Sql.literal(role));
     values.put("include_query", Boolean.toString(options.includeQuery()));
     values.put("max_bytes", Integer.toString(options.maxMessageBytes()));
+    values.put("manage_identity", Boolean.toString(options.manageIdentity()));
     return Sql.load("setup", values);
   }
 
@@ -91,8 +93,12 @@ public final class SourceObjects {
     try {
       if (complete) {
         execute(
-            "SELECT lockstep.configure(%s, %s, %s)"
-                .formatted(Sql.literal(mirror), options.includeQuery(), options.maxMessageBytes()));
+            "SELECT lockstep.configure(%s, %s, %s, %s)"
+                .formatted(
+                    Sql.literal(mirror),
+                    options.includeQuery(),
+                    options.maxMessageBytes(),
+                    options.manageIdentity()));
       } else if (state.owner()) {
         runScript(setupScript(mirror, strings("SELECT session_user").get(0), options));
       } else {
@@ -150,7 +156,7 @@ public final class SourceObjects {
         return;
       }
       // Mending what is left is simpler than a second way to take it apart.
-      install(new TriggerOptions(false, Integer.MAX_VALUE));
+      install(new TriggerOptions(false, Integer.MAX_VALUE, true));
     }
     for (long leaf : oids("SELECT relation::oid FROM lockstep.identities")) {
       insist("SELECT lockstep.unpublish(%s, %s::oid)".formatted(Sql.literal(mirror), leaf));

@@ -5,5 +5,7 @@ package dev.lockstep.ddl;
  *
  * @param includeQuery whether the statement's text goes into the WAL
  * @param maxMessageBytes the size past which a message names its tables without describing them
+ * @param manageIdentity whether a table that loses its key gets FULL identity, or else leaves this
+ *     mirror's publication
  */
-public record TriggerOptions(boolean includeQuery, int maxMessageBytes) {}
+public record TriggerOptions(boolean includeQuery, int maxMessageBytes, boolean manageIdentity) {}

@@ -20,6 +20,12 @@ BEGIN
       ('replica_identity', CASE WHEN c.relkind IN ('r', 'p') THEN nullif(c.relreplident::text, 'd') END),
       ('persistence', nullif(c.relpersistence::text, 'p')),
       ('row_security', nullif(c.relrowsecurity, false)::text),
+      ('force_row_security', nullif(c.relforcerowsecurity, false)::text),
+      ('trigger_states', CASE WHEN c.relhastriggers THEN (
+        SELECT string_agg(format('%I %s', tgname, CASE tgenabled
+          WHEN 'D' THEN 'DISABLED' WHEN 'R' THEN 'REPLICA' ELSE 'ALWAYS' END), ', ' ORDER BY tgname)
+        FROM pg_trigger WHERE tgrelid = c.oid AND tgenabled <> 'O' AND NOT tgisinternal
+          AND tgname <> 'lockstep_barrier') END),
       ('options', array_to_string(c.reloptions, ', ')),
       ('tablespace', (SELECT spcname::text FROM pg_tablespace WHERE oid = c.reltablespace)),
       ('parent', (SELECT string_agg(inhparent::regclass::text, ', ' ORDER BY inhseqno)
@@ -50,6 +56,8 @@ BEGIN
     SELECT greatest(k.conrelid, k.contypid), v.kind, k.oid::text, v.value, k.conkey
     FROM pg_constraint k, LATERAL (VALUES
       ('constraint', k.conname::text),
+      ('deferral', CASE WHEN k.condeferrable THEN format('%I DEFERRABLE INITIALLY %s', k.conname,
+        CASE WHEN k.condeferred THEN 'DEFERRED' ELSE 'IMMEDIATE' END) END),
       ('not_valid', CASE WHEN NOT k.convalidated THEN k.conname::text END)) v(kind, value)
     WHERE (k.conrelid = ANY (objects) OR k.contypid = ANY (objects))
       AND k.contype NOT IN ('n', 't') AND k.conparentid = 0 AND k.conislocal

@@ -52,12 +52,12 @@ BEGIN
   EXECUTE format('ALTER TABLE ONLY %s REPLICA IDENTITY FULL', leaf::regclass);
 END $$;
 
-CREATE OR REPLACE FUNCTION lockstep.configure(mirror text, query bool, bytes int) RETURNS void
+CREATE OR REPLACE FUNCTION lockstep.configure(mirror text, query bool, bytes int, manage bool) RETURNS void
 LANGUAGE plpgsql SECURITY DEFINER SET search_path = pg_catalog, pg_temp AS $$
 BEGIN
   PERFORM lockstep.authorize(mirror);
-  UPDATE lockstep.mirrors SET include_query = query, max_bytes = bytes
-  WHERE name = mirror AND (include_query, max_bytes) <> (query, bytes);
+  UPDATE lockstep.mirrors SET include_query = query, max_bytes = bytes, manage_identity = manage
+  WHERE name = mirror AND (include_query, max_bytes, manage_identity) <> (query, bytes, manage);
   PERFORM lockstep.create_publication(mirror);
 END $$;
 

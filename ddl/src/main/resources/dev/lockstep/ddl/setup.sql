@@ -35,7 +35,8 @@ BEGIN
 
   CREATE SCHEMA IF NOT EXISTS lockstep;
   CREATE TABLE IF NOT EXISTS lockstep.mirrors (
-    name text PRIMARY KEY, role name NOT NULL, include_query bool NOT NULL, max_bytes int NOT NULL);
+    name text PRIMARY KEY, role name NOT NULL, include_query bool NOT NULL, max_bytes int NOT NULL,
+    manage_identity bool NOT NULL);
   -- The replica identity that a table had before it was set to FULL.
   CREATE TABLE IF NOT EXISTS lockstep.identities (
     relation regclass PRIMARY KEY, setting "char" NOT NULL, index name);
@@ -51,9 +52,10 @@ ${publication}
 ${facts}
 ${triggers}
 
-INSERT INTO lockstep.mirrors VALUES (${mirror}, ${role}, ${include_query}, ${max_bytes})
+INSERT INTO lockstep.mirrors VALUES (${mirror}, ${role}, ${include_query}, ${max_bytes}, ${manage_identity})
 ON CONFLICT (name) DO UPDATE
 SET include_query = excluded.include_query, max_bytes = excluded.max_bytes,
+  manage_identity = excluded.manage_identity,
   role = CASE WHEN excluded.role = current_user THEN mirrors.role ELSE excluded.role END;
 
 DO $$

@@ -29,18 +29,29 @@ EXCEPTION WHEN OTHERS THEN
   RAISE LOG 'lockstep could not record a schema change: %', SQLERRM;
 END $$;
 
--- Takes a table off every mirror's list. The job puts it back, with a new copy, when it can.
-CREATE OR REPLACE FUNCTION lockstep.withdraw(leaf oid) RETURNS void LANGUAGE plpgsql AS $$
+-- Takes a table off the mirrors' lists. The job puts it back, with a new copy, when it can.
+CREATE OR REPLACE FUNCTION lockstep.withdraw(leaf oid, spare_managed bool DEFAULT false) RETURNS void
+LANGUAGE plpgsql AS $$
 DECLARE
   mirror text;
 BEGIN
-  FOR mirror IN SELECT lockstep.mirrors_of(leaf) LOOP
+  FOR mirror IN SELECT name FROM lockstep.mirrors_of(leaf) name JOIN lockstep.mirrors USING (name)
+    WHERE NOT (spare_managed AND manage_identity)
+  LOOP
     EXECUTE format('ALTER PUBLICATION %I DROP TABLE ONLY %s', 'lockstep_' || mirror, leaf::regclass);
   END LOOP;
   IF FOUND THEN
     PERFORM lockstep.emit(json_build_object('doubted', ARRAY[leaf::int8]));
   END IF;
 END $$;
+
+-- Whether a leaf has FULL identity only because it had no key, and this transaction gave it one.
+CREATE OR REPLACE FUNCTION lockstep.regained_key(leaf oid) RETURNS bool LANGUAGE sql STABLE AS $$
+  SELECT EXISTS (SELECT FROM lockstep.identities WHERE relation = leaf AND setting = 'd') AND NOT EXISTS (
+    SELECT FROM pg_class c WHERE c.oid IN (leaf, pg_partition_root(leaf)) AND (c.relreplident = 'i' OR NOT EXISTS (
+      SELECT FROM pg_index i WHERE i.indrelid = c.oid AND i.indisprimary AND age(i.xmin) <= 0 AND
+${usable})))
+$$;
 
 -- Keeps UPDATE and DELETE working on those of these tables that a mirror publishes.
 CREATE OR REPLACE FUNCTION lockstep.protect(tables oid[]) RETURNS void LANGUAGE plpgsql
@@ -52,14 +63,20 @@ BEGIN
     AND EXISTS (SELECT FROM pg_publication_rel WHERE prrelid = c.oid)
   LOOP
     CONTINUE WHEN leaf.relreplident <> 'f' AND NOT lockstep.lacks_identity(leaf.oid);
-    IF lockstep.virtual_column(leaf.oid) IS NOT NULL THEN
+    IF leaf.relreplident = 'f' AND lockstep.regained_key(leaf.oid) THEN
+      DELETE FROM lockstep.identities WHERE relation = leaf.oid;
+      EXECUTE format('ALTER TABLE ONLY %s REPLICA IDENTITY DEFAULT', leaf.oid::regclass);
+    ELSIF lockstep.virtual_column(leaf.oid) IS NOT NULL THEN
       PERFORM lockstep.withdraw(leaf.oid);
-    ELSIF leaf.relreplident <> 'f' AND EXISTS (SELECT lockstep.mirrors_of(leaf.oid)) THEN
-      PERFORM lockstep.set_full(leaf.oid);
+    ELSIF leaf.relreplident <> 'f' THEN
+      PERFORM lockstep.withdraw(leaf.oid, spare_managed => true);
+      IF EXISTS (SELECT lockstep.mirrors_of(leaf.oid)) THEN
+        PERFORM lockstep.set_full(leaf.oid);
+      END IF;
     END IF;
   END LOOP;
 EXCEPTION WHEN OTHERS THEN
-  RAISE WARNING 'lockstep could not set REPLICA IDENTITY FULL on %: %', leaf.oid::regclass, SQLERRM;
+  RAISE WARNING 'lockstep could not set the replica identity of %: %', leaf.oid::regclass, SQLERRM;
 END $$;
 
 -- Those of these tables whose description might not be true when this transaction commits.

@@ -106,7 +106,7 @@ class TriggerHazardsTest {
     assertThat(source.known.values())
         .containsExactlyInAnyOrderElementsOf(source.catalog.describeAll());
 
-    source.objects.install(new TriggerOptions(false, 1000));
+    source.objects.install(new TriggerOptions(false, 1000, true));
     Heard heard = source.run("ALTER TABLE wide ADD b int");
     assertThat(heard.all(CatalogChange::doubted)).containsExactly(database.oid("wide"));
     assertThat(heard.records()).isEmpty();
@@ -136,7 +136,7 @@ class TriggerHazardsTest {
   @Test
   void queryIsRecordedOnlyOnRequest() throws SQLException {
     assertThat(source.run("ALTER TABLE s.t ADD b int").records().get(0).query()).isNull();
-    source.objects.install(new TriggerOptions(true, 1 << 20));
+    source.objects.install(new TriggerOptions(true, 1 << 20, true));
     String command = "ALTER TABLE IF EXISTS s.t DROP b CASCADE";
     DdlRecord record = source.run(command).records().get(0);
     assertThat(record.query()).isEqualTo(command);
@@ -146,7 +146,7 @@ class TriggerHazardsTest {
 
   @Test
   void leftOutColumnLeavesNoTrace() throws SQLException {
-    source.objects.install(new TriggerOptions(true, 1 << 20));
+    source.objects.install(new TriggerOptions(true, 1 << 20, true));
     Heard heard =
         source.run(
             "ALTER TABLE s.t ADD UNIQUE (secret), ADD b int, ALTER secret SET DEFAULT 'x'",

@@ -18,6 +18,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.IntPredicate;
 
 /** Brings the lake up to the present: through the job that is running, or else by running one. */
 public final class CatchUp {
@@ -30,9 +31,14 @@ public final class CatchUp {
    * Returns a batch that holds all that was committed before the call, with its copies installed.
    */
   public static Batch now(PortableConfig config) {
+    return now(config, id -> true);
+  }
+
+  /** The same, but a running job's copies of the tables with other ids are not waited for. */
+  public static Batch now(PortableConfig config, IntPredicate wanted) {
     MirrorConfig mirror = config.resolve();
     try (Lake lake = Lake.open(mirror.lake())) {
-      return awaitRunningJob(mirror, lake)
+      return awaitRunningJob(mirror, lake, wanted)
           .orElseGet(
               () -> {
                 try (EmbeddedJob job = EmbeddedJob.start(config, Goal.CAPTURE)) {
@@ -52,7 +58,7 @@ public final class CatchUp {
     } catch (SQLException e) {
       throw Queries.failure("cannot ask for a resync", e);
     }
-    now(config);
+    now(config, tableIds::contains);
   }
 
   /** A source that is down has no job reading it. */
@@ -69,13 +75,10 @@ public final class CatchUp {
     }
   }
 
-  private static boolean isFree(Connection source, MirrorConfig mirror) throws SQLException {
-    return Slot.read(source, mirror.slotName()).filter(slot -> slot.holder() != 0).isEmpty();
-  }
-
-  private static Optional<Batch> awaitRunningJob(MirrorConfig mirror, Lake lake) {
+  private static Optional<Batch> awaitRunningJob(
+      MirrorConfig mirror, Lake lake, IntPredicate wanted) {
     try (Connection source = mirror.source().connect()) {
-      if (isFree(source, mirror)) {
+      if (!Slot.isHeld(source, mirror.slotName())) {
         return Optional.empty();
       }
       long marker = new Notes(mirror, lake).mark(source);
@@ -84,7 +87,7 @@ public final class CatchUp {
       long complete = Long.MAX_VALUE;
       while (true) {
         Standing now = Standing.read(lake, watermarks).orElse(null);
-        if (now != null && now.batch().end().position() >= marker && isSettled(now)) {
+        if (now != null && now.batch().end().position() >= marker && isSettled(now, wanted)) {
           complete = Math.min(complete, now.batch().number());
         }
         if (now != null && now.published().batch() >= complete) {
@@ -93,7 +96,7 @@ public final class CatchUp {
             return Optional.of(published);
           }
         } else if (checkedAt.plus(PATIENCE).isBefore(Instant.now())) {
-          if (isFree(source, mirror)) {
+          if (!Slot.isHeld(source, mirror.slotName())) {
             return Optional.empty();
           }
           checkedAt = Instant.now();
@@ -108,7 +111,7 @@ public final class CatchUp {
   /**
    * Whether all that is still to do has failed. A failure from before a new copy does not count.
    */
-  private static boolean isSettled(Standing now) {
+  private static boolean isSettled(Standing now, IntPredicate wanted) {
     return now.urgent().stream()
             .allMatch(
                 table ->
@@ -117,7 +120,8 @@ public final class CatchUp {
         && now.batch().end().tables().stream()
             .noneMatch(
                 table ->
-                    table.isFollowed()
+                    wanted.test(table.id())
+                        && table.isFollowed()
                         && table.awaited() != null
                         && table.awaited().failure() == null);
   }

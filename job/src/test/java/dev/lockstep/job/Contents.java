@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.ddl.ColumnDescription;
+import dev.lockstep.ddl.Sql;
 import dev.lockstep.ddl.TableDescription;
 import dev.lockstep.job.sql.Queries;
 import dev.lockstep.sink.lake.TargetSchema;
@@ -45,7 +46,7 @@ final class Contents {
             .toList();
     List<String> rows = new ArrayList<>();
     String names =
-        columns.stream().map(column -> Queries.identifier(column.name())).collect(joining(", "));
+        columns.stream().map(column -> Sql.identifier(column.name())).collect(joining(", "));
     try (Statement statement = source.createStatement();
         ResultSet result =
             statement.executeQuery(

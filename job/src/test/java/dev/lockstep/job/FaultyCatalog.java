@@ -22,9 +22,12 @@ public final class FaultyCatalog extends JdbcCatalog {
 
   static volatile Function<TableIdentifier, Fate> fate = table -> Fate.LANDS;
 
+  /** Runs before each read of a table's state, and may wait or throw. */
+  static volatile Runnable onRead = () -> {};
+
   static String config(Path folder) {
-    return "{catalog: {catalog-impl: %s, uri: 'jdbc:sqlite:%s/catalog.db', warehouse: 'file://%2$s', jdbc.schema-version: V1, jdbc.busy_timeout: 60000}}"
-        .formatted(FaultyCatalog.class.getName(), folder);
+    return "{catalog: {catalog-impl: %s, io-impl: %3$s, uri: 'jdbc:sqlite:%s/catalog.db', warehouse: 'file://%2$s', jdbc.schema-version: V1, jdbc.busy_timeout: 60000}}"
+        .formatted(FaultyCatalog.class.getName(), folder, FaultyStore.class.getName());
   }
 
   @Override
@@ -49,6 +52,7 @@ public final class FaultyCatalog extends JdbcCatalog {
 
       @Override
       public TableMetadata refresh() {
+        onRead.run();
         return real.refresh();
       }
 

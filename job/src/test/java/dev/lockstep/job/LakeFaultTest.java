@@ -5,14 +5,18 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.job.FaultyCatalog.Fate;
 import dev.lockstep.sink.lake.LocalFileIO;
+import dev.lockstep.sink.lake.Threads;
 import dev.lockstep.sink.state.TableStatus;
 import dev.lockstep.sink.targets.TargetFiles;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Consumer;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.expressions.Expressions;
 import org.junit.jupiter.api.AfterEach;
@@ -32,6 +36,9 @@ class LakeFaultTest extends MirrorSuite {
 
   @AfterEach
   void mendCatalog() {
+    FaultyCatalog.onRead = () -> {};
+    FaultyStore.onRead = () -> {};
+    FaultyStore.onWrite = () -> {};
     FaultyCatalog.fate = table -> Fate.LANDS;
   }
 
@@ -62,6 +69,38 @@ class LakeFaultTest extends MirrorSuite {
         .isLessThanOrEqualTo(mirror.batch().end().position());
     mendCatalog();
     assertThat(mirror.assertMirrored().copies("public.a")).isEqualTo(1);
+  }
+
+  @Test
+  void waitsOutAFullStoreAndALakeThatCannotBeRead() {
+    List<Consumer<Runnable>> places =
+        List.of(
+            fault -> FaultyStore.onWrite = fault,
+            fault -> FaultyStore.onRead = fault,
+            fault -> FaultyCatalog.onRead = fault);
+    for (Consumer<Runnable> place : places) {
+      AtomicInteger refused = new AtomicInteger();
+      place.accept(
+          () -> {
+            refused.incrementAndGet();
+            throw new UncheckedIOException(new IOException("No space left on device"));
+          });
+      mirror.execute("INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)");
+      TestMirror.waitFor(() -> refused.get() >= 5);
+      mendCatalog();
+      mirror.assertMirrored();
+    }
+  }
+
+  @Test
+  void keepsUpWithASlowCatalogAndStore() {
+    Runnable delay = () -> Threads.sleep(Duration.ofMillis(20));
+    FaultyCatalog.onRead = delay;
+    FaultyStore.onWrite = delay;
+    for (int n = 1; n <= 20; n++) {
+      mirror.execute("UPDATE a SET n = n + 1; INSERT INTO b TABLE a");
+    }
+    assertThat(mirror.assertMirrored().copies("public.b")).isEqualTo(1);
   }
 
   @Test

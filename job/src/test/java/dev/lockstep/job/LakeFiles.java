@@ -9,6 +9,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HexFormat;
 import java.util.List;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DataFiles;
@@ -34,7 +35,11 @@ final class LakeFiles {
     List<Path> found = new ArrayList<>();
     for (Path file : all(folder)) {
       try {
-        if (decoded(file).contains(text)) {
+        // Iceberg's JSON has bounds in hexadecimal.
+        String content = decoded(file);
+        if (content.contains(text)
+            || content.contains(
+                HexFormat.of().withUpperCase().formatHex(text.getBytes(StandardCharsets.UTF_8)))) {
           found.add(file);
         }
       } catch (IOException | NotFoundException | UncheckedIOException e) {

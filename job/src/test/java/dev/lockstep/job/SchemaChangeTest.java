@@ -8,10 +8,14 @@ import dev.lockstep.sink.fault.Failpoint;
 import dev.lockstep.sink.lake.Watermarks;
 import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.Column;
+import dev.lockstep.sink.state.Shape;
 import dev.lockstep.sink.state.TableStatus;
+import java.sql.Connection;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Set;
 import java.util.UUID;
+import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -81,16 +85,18 @@ class SchemaChangeTest extends MirrorSuite {
   }
 
   @Test
-  void letsAPartitionLeaveAPausedTable() {
+  void pausesWhenAPartitionLeaves() {
     mirror
         .set("ddl", "{on-destructive: pause}")
         .execute(
             "CREATE TABLE p (k int) PARTITION BY LIST (k); CREATE TABLE p1 PARTITION OF p DEFAULT; INSERT INTO p VALUES (1)")
         .start()
         .assertMirrored()
-        .execute("TRUNCATE p", "ALTER TABLE p DETACH PARTITION p1")
+        .execute("ALTER TABLE p DETACH PARTITION p1", "TRUNCATE p1")
         .settle();
-    CatchUp.resync(mirror.config(), Set.of(1));
+    assertThat(mirror.table("public.p").reason()).contains("a partition left it");
+    assertThat(mirror.rows("public.p")).containsExactly("1");
+    CatchUp.resync(mirror.config(), Set.of(1, 2));
     assertThat(mirror.execute("INSERT INTO p1 VALUES (2)").assertMirrored().rows("public.p1"))
         .containsExactly("2");
   }
@@ -106,6 +112,66 @@ class SchemaChangeTest extends MirrorSuite {
             "ALTER TABLE t ADD g int GENERATED ALWAYS AS (v + 1) " + kind,
             "UPDATE t SET v = 2")
         .assertMirrored();
+  }
+
+  @Test
+  void takesFullIdentityBackWhenAKeyIsReplaced() {
+    mirror
+        .execute(
+            TABLE,
+            """
+      CREATE TABLE p (id int PRIMARY KEY, a text) PARTITION BY HASH (id);
+      CREATE TABLE p1 PARTITION OF p FOR VALUES WITH (MODULUS 1, REMAINDER 0); INSERT INTO p VALUES (1, 'a')""")
+        .sync();
+    for (String table : List.of("t", "p")) {
+      mirror.execute(
+          Stream.of(
+                  "ALTER TABLE ? DROP CONSTRAINT ?_pkey",
+                  "UPDATE ? SET a = 'x'",
+                  "ALTER TABLE ? ADD PRIMARY KEY (id, a)",
+                  "UPDATE ? SET a = 'y'")
+              .map(sql -> sql.replace("?", table))
+              .toArray(String[]::new));
+    }
+
+    assertThat(
+            mirror
+                .source()
+                .queryColumn("SELECT relreplident FROM pg_class WHERE relname IN ('t', 'p1')"))
+        .containsExactly("d", "d");
+    assertThat(mirror.assertMirrored().copies("public.t")).isEqualTo(1);
+  }
+
+  @Test
+  void keepsOriginalTextsWhenTheFirstColumnThatCouldNeedOneGoes() {
+    mirror
+        .execute(
+            "CREATE TABLE t (id int PRIMARY KEY, a date); INSERT INTO t VALUES (1, 'infinity')")
+        .sync()
+        .execute(
+            "ALTER TABLE t ADD b timestamptz",
+            "INSERT INTO t VALUES (2, NULL, 'infinity')",
+            "ALTER TABLE t DROP a");
+    assertThat(mirror.assertMirrored().copies("public.t")).isEqualTo(1);
+    assertThat(mirror.table("public.t").table().shape().versions())
+        .extracting(Shape.Version::exactId)
+        .satisfies(ids -> assertThat(ids.get(2)).isNotEqualTo(ids.get(0)));
+  }
+
+  @Test
+  void resyncsOneTableWhileAnotherWaitsForItsCopy() throws SQLException {
+    mirror
+        .select("exclude: [public.busy]")
+        .execute(TABLE, "CREATE TABLE busy (id int PRIMARY KEY)")
+        .sync();
+    try (Connection writer = begin("INSERT INTO busy VALUES (1)")) {
+      mirror.select("").start();
+      CatchUp.resync(mirror.config(), Set.of(1));
+      assertThat(mirror.copies("public.t")).isEqualTo(2);
+      assertThat(mirror.table("public.busy").state()).isEqualTo(TableStatus.State.COPYING);
+      writer.commit();
+    }
+    mirror.assertMirrored();
   }
 
   @Test

@@ -27,6 +27,61 @@ class SelectionChangeTest extends MirrorSuite {
   }
 
   @Test
+  void keepsAColumnOutOfADetachedPartitionAndOfATableThatReturns() throws IOException {
+    mirror
+        .set(
+            "tables",
+            "{public.p: {leave-out-columns: [ssn]}, public.t: {leave-out-columns: [ssn]}}")
+        .execute(
+            """
+          CREATE TABLE p (k int, ssn text, v text) PARTITION BY LIST (k);
+          CREATE TABLE p1 (ssn text, v text, k int); ALTER TABLE p ATTACH PARTITION p1 DEFAULT;
+          INSERT INTO p VALUES (1, 'secret-1', 'shown'); CREATE TABLE t AS TABLE p""")
+        .sync()
+        .execute(
+            "ALTER TABLE p RENAME ssn TO code; ALTER TABLE t RENAME ssn TO code",
+            "ALTER TABLE p DETACH PARTITION p1",
+            "ALTER TABLE t SET UNLOGGED",
+            "ALTER TABLE t ADD later int DEFAULT 2",
+            "ALTER TABLE t SET LOGGED")
+        .assertMirrored();
+
+    assertThat(mirror.rows("public.p1")).containsExactly("shown|1");
+    assertThat(mirror.rows("public.t")).containsExactly("1|shown|2");
+    assertThat(LakeFiles.containing(folder, "secret-")).isEmpty();
+  }
+
+  @Test
+  void takesInAColumnThatCameWhileTheSlotWasLost() {
+    mirror
+        .set("on-lost-slot", "resync")
+        .set("tables", "{public.t: {leave-out-columns: [ssn]}}")
+        .execute("CREATE TABLE t AS SELECT 1 AS id, 'secret' AS ssn")
+        .sync()
+        .execute(
+            "SELECT pg_drop_replication_slot('lockstep_' || current_database())",
+            "ALTER TABLE t RENAME ssn TO code; ALTER TABLE t ADD later int DEFAULT 2");
+    assertThat(mirror.sync().rows("public.t")).containsExactly("1|2");
+  }
+
+  @Test
+  void givesNoFullIdentityToATableThatLosesItsKeyWhenToldNotTo() {
+    mirror
+        .select("replica-identity: never")
+        .execute("CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")
+        .sync()
+        .execute("ALTER TABLE t DROP CONSTRAINT t_pkey", "UPDATE t SET id = 2")
+        .sync();
+    assertThat(mirror.source().queryString("SELECT relreplident FROM pg_class WHERE relname = 't'"))
+        .isEqualTo("d");
+    assertThat(mirror.table("public.t").reason()).contains("set REPLICA IDENTITY FULL");
+
+    assertThat(
+            mirror.execute("ALTER TABLE t ADD PRIMARY KEY (id)").assertMirrored().rows("public.t"))
+        .containsExactly("2");
+  }
+
+  @Test
   void leavesIdentitiesAloneWhenToldTo() {
     mirror
         .select("replica-identity: never")

@@ -76,9 +76,9 @@ class SlotTest {
             mirror
                 .source()
                 .queryString(
-                    "SELECT coalesce(to_jsonb(s) ->> 'failover', 'true') FROM pg_replication_slots s WHERE slot_name = "
+                    "SELECT coalesce(to_jsonb(s) ->> 'failover', 'unknown to this server') FROM pg_replication_slots s WHERE slot_name = "
                         + slot))
-        .isEqualTo("true");
+        .isEqualTo(databases.majorVersion() >= 17 ? "true" : "unknown to this server");
   }
 
   @Test

@@ -171,9 +171,7 @@ public final class TestMirror implements AutoCloseable {
                   .toList();
       waitFor(
           () ->
-              Slot.read(connection, config.slotName())
-                      .filter(slot -> slot.holder() != 0)
-                      .isPresent()
+              Slot.isHeld(connection, config.slotName())
                   && lake()
                       .batches()
                       .latest()

@@ -25,7 +25,7 @@ class TopologyTest {
     StreamExecutionEnvironment env = new StreamExecutionEnvironment(new Configuration());
     Topology.build(
         env,
-        ConfigFile.parse("name: shop\nsource: {url: 'postgresql://app:hunter2@db/shop'}", folder),
+        ConfigFile.parse("name: shop\nsource: {url: 'postgresql://app:@hunter2@db/shop'}", folder),
         goal);
     StreamGraph graph = env.getStreamGraph();
     assertThat(graph.getStreamNodes())

@@ -20,6 +20,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.StreamSupport;
 import org.apache.iceberg.Table;
 import org.junit.jupiter.api.Test;
@@ -78,24 +79,48 @@ class UpkeepTest extends MirrorSuite {
     mirror
         .set("erase-within", "8s")
         .set("apply-interval", "1h")
-        .execute(TABLE, "INSERT INTO t VALUES (0, 'zz-private')")
+        .execute(
+            TABLE,
+            "INSERT INTO t VALUES (0, 'zz-private')",
+            "CREATE TABLE keyed (mail text PRIMARY KEY); INSERT INTO keyed VALUES ('zz-private')")
         .start()
         .assertMirrored();
     new Leases(mirror.lake()).hold("branch", 1);
     mirror
         .execute("UPDATE t SET v = 'zz-private-too' WHERE id = 1")
-        .execute("DELETE FROM t WHERE id <= 1")
+        .execute("DELETE FROM t WHERE id <= 1; DELETE FROM keyed")
         .assertMirrored();
-    Path changelog = LocalFileIO.path(mirror.lake().folder(mirror.lake().changelogId(1)));
     TestMirror.waitFor(
         () -> {
           List<Path> holders = LakeFiles.containing(folder, "zz-priv");
           return !holders.isEmpty()
-              && holders.stream().allMatch(file -> file.startsWith(changelog));
+              && holders.stream().allMatch(file -> file.toString().contains("/changelog_"));
         });
     new Leases(mirror.lake()).release("branch");
     TestMirror.waitFor(() -> LakeFiles.containing(folder, "zz-priv").isEmpty());
     assertThat(mirror.assertMirrored().rows("public.t")).hasSize(99);
+  }
+
+  @Test
+  void erasesAtTheNextChanceWhenARewriteFails() {
+    mirror
+        .set("erase-within", "4s")
+        .execute(TABLE, "INSERT INTO t VALUES (0, 'zz-private')")
+        .sync()
+        .execute("DELETE FROM t WHERE id = 0");
+    AtomicBoolean failed = new AtomicBoolean();
+    Failpoint.TARGET_COMPACTED.arm(
+        () -> {
+          failed.set(true);
+          throw new IllegalStateException("the store is busy");
+        });
+    mirror.sync();
+    assertThat(failed).isTrue();
+    assertThat(Erasure.isDue(mirror.lake(), mirror.table("public.t").applied())).isTrue();
+
+    mirror.start();
+// The manifests of the failed rewrite are orphans, which stay for a day.
+TestMirror.waitFor(() -> LakeFiles.containing(folder, "zz-priv").stream().allMatch(file -> file.toString().endsWith(".avro")));
   }
 
   @Test

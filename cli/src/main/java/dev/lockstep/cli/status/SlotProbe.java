@@ -18,8 +18,10 @@ import org.jspecify.annotations.Nullable;
  *
  * @param position the end of the WAL
  * @param caughtUp whether a job has been sent all of it
+ * @param announced the end of the last batch that the job has set out to commit
  */
-record SlotProbe(Instant now, long position, boolean caughtUp, Status.@Nullable Slot slot) {
+record SlotProbe(
+    Instant now, long position, boolean caughtUp, long announced, Status.@Nullable Slot slot) {
 
   static SlotProbe read(MirrorConfig config) {
     try (Connection connection = config.source().connect()) {
@@ -50,6 +52,7 @@ record SlotProbe(Instant now, long position, boolean caughtUp, Status.@Nullable 
         row.getTimestamp("now").toInstant(),
         row.getLong("position"),
         row.getBoolean("caught_up"),
+        row.getLong("announced"),
         slot);
   }
 
@@ -61,7 +64,8 @@ record SlotProbe(Instant now, long position, boolean caughtUp, Status.@Nullable 
     long bytes = Math.max(0, position - batch.end().position());
     SourceCommit last = batch.end().lastCommit();
     long age = Duration.between(last == null ? batch.committedAt() : last.time(), now).toSeconds();
-    long bound = caughtUp ? Math.min(age, captureInterval.plusMillis(999).toSeconds()) : age;
+    boolean keepsUp = caughtUp && announced <= batch.end().position();
+    long bound = keepsUp ? Math.min(age, captureInterval.plusMillis(999).toSeconds()) : age;
     return new Status.Lag(bytes, bytes == 0 ? 0 : Math.max(0, bound));
   }
 }

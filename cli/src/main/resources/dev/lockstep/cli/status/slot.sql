@@ -2,6 +2,7 @@ SELECT clock_timestamp() AS now,
        (wal.lsn - '0/0')::bigint AS position,
        -- On a busy server the sender is always a few records behind.
        coalesce(wal.lsn - sender.sent_lsn < 65536, false) AS caught_up,
+       coalesce(sender.replay_lsn - '0/0', 0)::bigint AS announced,
        slot.slot_name,
        slot.active,
        slot.wal_status,

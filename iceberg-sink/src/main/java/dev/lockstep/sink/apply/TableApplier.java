@@ -19,6 +19,7 @@ import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.LakeName;
 import dev.lockstep.sink.state.Mark;
 import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.state.Reset;
 import dev.lockstep.sink.targets.DivergedException;
 import dev.lockstep.sink.targets.Layouts;
 import dev.lockstep.sink.targets.TargetFile;
@@ -26,6 +27,7 @@ import dev.lockstep.sink.targets.TargetFiles;
 import dev.lockstep.sink.targets.TargetWriter;
 import dev.lockstep.sink.targets.Targets;
 import java.util.List;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
 import org.apache.iceberg.DataFile;
@@ -85,10 +87,19 @@ public final class TableApplier {
           long snapshot = Targets.pin(edit);
           edit.commit();
           Failpoint.TARGET_COMMITTED.reach();
+          discardInstalledCopies(table);
           return Optional.of(
               new AppliedTable(
                   table.id(), name, mark, batch.end().sequence(), snapshot, table.shape(), null));
         });
+  }
+
+  /** A staged copy's record holds the bounds of its values, which must not outlast the rows. */
+  private void discardInstalledCopies(MirroredTable table) {
+    table.resets().stream()
+        .map(Reset::copy)
+        .filter(Objects::nonNull)
+        .forEach(copy -> StagedCopy.in(lake).delete(copy.id()));
   }
 
   private Changes changes(

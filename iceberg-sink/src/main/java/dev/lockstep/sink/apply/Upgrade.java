@@ -22,18 +22,26 @@ final class Upgrade {
 
   private final List<Column> before;
   private final List<Column> after;
+  private final boolean movesExact;
 
   Upgrade(TableForm from, TableForm to) {
     this.from = from;
 
     this.before = from.columns();
     this.after = to.columns();
+    this.movesExact =
+        from.version() > 0
+            && to.shape().version(from.version()).exactId()
+                != to.shape().version(to.version()).exactId();
   }
 
   boolean needsRewrite() {
     return after.stream()
         .anyMatch(
-            column -> predecessor(column) < 0 ? column.initial() != null : isConverted(column));
+            column ->
+                predecessor(column) < 0
+                    ? column.initial() != null
+                    : isConverted(column) || (movesExact && column.type().canBeInexact()));
   }
 
   void rewrite(TargetFiles target, TargetWriter writer) {

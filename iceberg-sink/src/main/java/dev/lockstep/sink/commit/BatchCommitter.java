@@ -11,6 +11,7 @@ import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.Boundary;
 import dev.lockstep.sink.state.MirroredTable;
 import dev.lockstep.sink.state.Tally;
+import dev.lockstep.sink.upkeep.Lifetimes;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -33,10 +34,12 @@ public final class BatchCommitter implements AutoCloseable {
   private final Publisher publisher;
   private final RollForward rollForward;
   private final ToastFiller filler;
+  private final boolean erases;
   private long rolledForward = -1;
   private Map<Integer, String> notRolledForward = Map.of();
 
-  public BatchCommitter(Lake lake, Publisher publisher) {
+  public BatchCommitter(Lake lake, Publisher publisher, Lifetimes lifetimes) {
+    this.erases = lifetimes.erasePeriod() != null;
     this.lake = lake;
     this.publisher = publisher;
     this.rollForward = new RollForward(lake);
@@ -77,7 +80,7 @@ public final class BatchCommitter implements AutoCloseable {
                 .sum();
         tally =
             tally.plus(end.batch(), count, own.stream().anyMatch(WrittenChanges.File::incomplete));
-        files.put(table.id(), own.stream().map(WrittenChanges.File::file).toList());
+        files.put(table.id(), own.stream().map(this::entry).toList());
         rows += count;
       }
       tallies.put(table.id(), tally);
@@ -98,6 +101,13 @@ public final class BatchCommitter implements AutoCloseable {
           (System.nanoTime() - started) / 1_000_000);
     }
     return batch;
+  }
+
+  /** The newest batch stays for as long as the source is idle, so it must name no erasable key. */
+  private String entry(WrittenChanges.File file) {
+    return erases
+        ? FileStatistics.toJson(FileStatistics.withoutValues(FileStatistics.fromJson(file.file())))
+        : file.file();
   }
 
   private Map<Integer, String> losses(List<WrittenChanges> written) {

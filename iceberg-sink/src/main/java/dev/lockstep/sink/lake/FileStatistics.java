@@ -2,10 +2,14 @@ package dev.lockstep.sink.lake;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.json.Json;
+import dev.lockstep.sink.state.Shape;
 import java.nio.ByteBuffer;
+import java.util.HashMap;
 import java.util.Map;
 import org.apache.iceberg.ContentFileParser;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.DataFiles;
+import org.apache.iceberg.Metrics;
 import org.apache.iceberg.PartitionSpec;
 import org.apache.iceberg.types.Conversions;
 import org.apache.iceberg.types.Types;
@@ -34,6 +38,26 @@ public final class FileStatistics {
     return bound == null
         ? unknown
         : Conversions.<Number>fromByteBuffer(field.type(), bound).longValue();
+  }
+
+  /** The same record of a changelog file, but for the bounds that are values from the source. */
+  public static DataFile withoutValues(DataFile file) {
+    Metrics own =
+        new Metrics(
+            file.recordCount(),
+            file.columnSizes(),
+            file.valueCounts(),
+            file.nullValueCounts(),
+            file.nanValueCounts(),
+            ownBounds(file.lowerBounds()),
+            ownBounds(file.upperBounds()));
+    return DataFiles.builder(PartitionSpec.unpartitioned()).copy(file).withMetrics(own).build();
+  }
+
+  private static Map<Integer, ByteBuffer> ownBounds(@Nullable Map<Integer, ByteBuffer> bounds) {
+    Map<Integer, ByteBuffer> own = new HashMap<>(bounds == null ? Map.of() : bounds);
+    own.keySet().removeIf(id -> id >= Shape.FIRST_ID);
+    return own;
   }
 
   public static String toJson(DataFile unpartitioned) {

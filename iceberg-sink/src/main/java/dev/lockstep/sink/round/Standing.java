@@ -111,7 +111,7 @@ public record Standing(Batch batch, Round round, Watermarks.Published published)
    * @param margin how long views stay behind the watermark, for queries that began before it
    */
   public Plan regularPlan(
-      Batch at, Predicate<MirroredTable> alsoIfApplied, Tidiness tidiness, Duration margin) {
+      Batch at, Predicate<AppliedTable> alsoIfApplied, Tidiness tidiness, Duration margin) {
     Map<Integer, AppliedTable> applied = round.byId();
     Set<Integer> ids = new HashSet<>();
     for (MirroredTable table : at.end().tables()) {
@@ -120,7 +120,7 @@ public record Standing(Batch batch, Round round, Watermarks.Published published)
           && !table.isGone()
           && !round.failures().containsKey(table.id())
           && at.canApply(table, target.mark())
-          && (!at.mark(table).equals(target.mark()) || alsoIfApplied.test(table))) {
+          && (!at.mark(table).equals(target.mark()) || alsoIfApplied.test(target))) {
         ids.add(table.id());
       }
     }

@@ -1,10 +1,16 @@
 package dev.lockstep.sink.upkeep;
 
 import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.Threads;
 import dev.lockstep.sink.state.AppliedTable;
+import dev.lockstep.sink.state.LakeName;
+import dev.lockstep.sink.state.Round;
+import dev.lockstep.sink.state.TableStatus;
+import dev.lockstep.sink.targets.TargetFiles;
 import dev.lockstep.sink.targets.Targets;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Objects;
 import java.util.TreeMap;
 import java.util.stream.Stream;
 import org.apache.iceberg.ManifestFile;
@@ -22,21 +28,53 @@ public final class Erasure {
     new TreeMap<>(new Leases(lake).all())
         .forEach(
             (name, batch) -> lines.add(name + " keeps the changes from batch " + batch + " on"));
-    for (AppliedTable table : lake.latestRound().tables()) {
-      if (table.refusal() != null) {
-        lines.add(table.name() + " is paused, and keeps its rows");
-      }
-      Stream.concat(
-              new Targets(lake).find(table.id(), table.name()).stream(),
-              lake.find(lake.changelogId(table.id())).stream())
-          .forEach(
-              stored ->
-                  usersReferences(stored)
-                      .forEach(
-                          reference ->
-                              lines.add(reference + " keeps a snapshot of " + stored.name())));
-    }
+    Round round = lake.latestRound();
+    lake.batches().latest().stream()
+        .flatMap(batch -> TableStatus.of(batch, round).stream())
+        .filter(
+            table ->
+                table.applied() != null
+                    && (table.state() == TableStatus.State.PAUSED
+                        || table.state() == TableStatus.State.NEEDS_COPY))
+        .forEach(
+            table ->
+                lines.add(
+                    table.table().name()
+                        + " is in state "
+                        + table.state()
+                        + ", and keeps its rows"));
+    // The mirror's own namespace has the changelogs, and the targets of dropped tables.
+    Stream.concat(
+            round.tables().stream()
+                .map(AppliedTable::name)
+                .filter(Objects::nonNull)
+                .map(LakeName::target),
+            lake.catalog().listTables(lake.namespace()).stream())
+        .flatMap(id -> lake.find(id).stream())
+        .forEach(
+            stored ->
+                usersReferences(stored)
+                    .forEach(
+                        reference ->
+                            lines.add(reference + " keeps a snapshot of " + stored.name())));
     return lines;
+  }
+
+  /** Whether a target's current snapshot still has a trace of a deleted row. */
+  public static boolean isDue(Lake lake, AppliedTable table) {
+    try {
+      return new Targets(lake)
+          .find(table.id(), table.name())
+          .filter(
+              target ->
+                  listsRemovedFiles(target)
+                      || new TargetFiles(target)
+                          .all().stream().anyMatch(file -> file.deadRows() > 0))
+          .isPresent();
+    } catch (RuntimeException e) {
+      Threads.throwIfInterrupted();
+      return true; // Its apply will report the trouble, as that of this table alone.
+    }
   }
 
   /** A table's tags and branches that are not Lockstep's, each as {@code the tag audit}. */
@@ -55,14 +93,18 @@ public final class Erasure {
 
   /** Manifests go on listing removed files, with the lowest and highest value of each column. */
   static void forgetRemovedFiles(Table table) {
-    Snapshot current = table.currentSnapshot();
-    if (current != null
-        && current.dataManifests(table.io()).stream().anyMatch(ManifestFile::hasDeletedFiles)) {
+    if (listsRemovedFiles(table)) {
       table
           .rewriteManifests()
           .clusterBy(file -> 0)
           .rewriteIf(ManifestFile::hasDeletedFiles)
           .commit();
     }
+  }
+
+  private static boolean listsRemovedFiles(Table table) {
+    Snapshot current = table.currentSnapshot();
+    return current != null
+        && current.dataManifests(table.io()).stream().anyMatch(ManifestFile::hasDeletedFiles);
   }
 }

@@ -186,27 +186,32 @@ public final class Upkeep {
     if (reached == null) {
       return;
     }
-    Instant longAgo = reached.time().minus(DOCUMENT_GRACE);
     Set<String> awaited = new HashSet<>();
     batch.end().tables().stream()
         .flatMap(table -> table.resets().stream())
         .map(Reset::copy)
         .filter(Objects::nonNull)
         .forEach(copy -> awaited.add(copy.id()));
-    for (Documents<?> documents :
-        List.of(
-            StagedCopy.in(lake),
-            CopyProgress.in(lake),
-            new Documents<>(lake, Documents.NOTES, Object.class))) {
-      documents
-          .written()
-          .forEach(
-              (key, time) -> {
-                if (time.isBefore(longAgo) && !awaited.contains(key)) {
-                  documents.delete(key);
-                }
-              });
-    }
+    Instant longAgo = reached.time().minus(DOCUMENT_GRACE);
+    // A copy that was refused still names values. Removing one too early costs only a new copy.
+    Instant erasable =
+        lifetimes.erasePeriod() == null
+            ? longAgo
+            : Collections.max(List.of(longAgo, reached.time().minus(lifetimes.queryAge())));
+    deleteBefore(erasable, StagedCopy.in(lake), awaited);
+    deleteBefore(longAgo, CopyProgress.in(lake), Set.of());
+    deleteBefore(longAgo, new Documents<>(lake, Documents.NOTES, Object.class), Set.of());
+  }
+
+  private static void deleteBefore(Instant limit, Documents<?> documents, Set<String> spared) {
+    documents
+        .written()
+        .forEach(
+            (key, time) -> {
+              if (time.isBefore(limit) && !spared.contains(key)) {
+                documents.delete(key);
+              }
+            });
   }
 
   private Instant horizon() {

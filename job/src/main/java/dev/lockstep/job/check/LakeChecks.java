@@ -3,9 +3,12 @@ package dev.lockstep.job.check;
 import dev.lockstep.error.LockstepException;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
+import dev.lockstep.sink.state.Batch;
+import dev.lockstep.sink.state.Boundary;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Optional;
 
 /** Whether the lake can be reached, and can hold all that a mirror writes. */
 final class LakeChecks {
@@ -16,12 +19,13 @@ final class LakeChecks {
     return path == null ? catalog(settings) : folder(path);
   }
 
-  static boolean hadSlot(LakeSettings settings) {
+  /** Where the lake stands, if it has had a slot. */
+  static Optional<Boundary> position(LakeSettings settings) {
     if (!Lake.exists(settings)) {
-      return false;
+      return Optional.empty();
     }
     try (Lake lake = Lake.open(settings)) {
-      return lake.batches().latest().filter(batch -> batch.end().position() > 0).isPresent();
+      return lake.batches().latest().map(Batch::end).filter(end -> end.position() > 0);
     }
   }
 

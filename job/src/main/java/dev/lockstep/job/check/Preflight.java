@@ -1,5 +1,7 @@
 package dev.lockstep.job.check;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.lockstep.ddl.Installation;
 import dev.lockstep.ddl.SourceCatalog;
 import dev.lockstep.ddl.SourceObjects;
@@ -8,10 +10,15 @@ import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.OnLostSlot;
 import dev.lockstep.job.sql.Queries;
 import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.state.Boundary;
+import dev.lockstep.sink.state.ColumnChoice;
+import dev.lockstep.sink.state.MirroredTable;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 
 /** Looks at the source and the lake as a start of the job would find them. */
 public final class Preflight {
@@ -30,9 +37,26 @@ public final class Preflight {
         return new Report(true, 0, installs, findings);
       }
       Installation installation = new SourceObjects(connection, config.name()).inspect();
+      List<Finding> ofLake;
+      Optional<Boundary> position = Optional.empty();
+      try {
+        ofLake = LakeChecks.of(config.lake());
+        position = LakeChecks.position(config.lake());
+      } catch (LockstepException e) {
+        // Only a mirror that has a slot gains by waiting for its lake.
+        if (server.slot() != null || e.kind() != LockstepException.Kind.EXTERNAL) {
+          throw e;
+        }
+        ofLake = List.of(Finding.error(String.valueOf(e.getMessage()), e.hint()));
+      }
       SourceCatalog catalog = new SourceCatalog(connection);
       TableChecks tables =
-          new TableChecks(config, server, catalog.describeAll(), catalog.identities());
+          new TableChecks(
+              config,
+              server,
+              catalog.describeAll(),
+              catalog.identities(),
+              position.map(Preflight::choices).orElse(Map.of()));
       tables.needingFull().forEach(table -> installs.add("REPLICA IDENTITY FULL on " + table));
       findings.addAll(installation(installation, server));
       findings.addAll(tables.findings());
@@ -41,18 +65,9 @@ public final class Preflight {
               "create those tables on each subscriber, or have the publication list its own")
           .about(installation.installed() ? List.of() : server.publicationsOfAll())
           .forEach(findings::add);
-      try {
-        findings.addAll(LakeChecks.of(config.lake()));
-      } catch (LockstepException e) {
-        // Only a mirror that has a slot gains by waiting for its lake.
-        if (server.slot() != null || e.kind() != LockstepException.Kind.EXTERNAL) {
-          throw e;
-        }
-        findings.add(Finding.error(String.valueOf(e.getMessage()), e.hint()));
-        return new Report(true, tables.mirrored(), installs, findings);
-      }
+      findings.addAll(ofLake);
       findings.addAll(effects(hasTriggers(installation)));
-      boolean slotIsGone = server.slot() == null && LakeChecks.hadSlot(config.lake());
+      boolean slotIsGone = server.slot() == null && position.isPresent();
       if (slotIsGone && config.onLostSlot() == OnLostSlot.STOP) {
         findings.add(
             Finding.error(
@@ -75,6 +90,13 @@ public final class Preflight {
           .map(known -> known.kind() == LockstepException.Kind.EXTERNAL)
           .orElse(true);
     }
+  }
+
+  private static Map<Long, ColumnChoice> choices(Boundary lake) {
+    return lake.tables().stream()
+        .filter(table -> table.droppedAt() == null)
+        .collect(
+            toMap(table -> table.source().oid(), MirroredTable::choice, (earlier, later) -> later));
   }
 
   private static boolean hasTriggers(Installation installation) {
@@ -125,6 +147,10 @@ public final class Preflight {
               "a pg_dump holds Lockstep's event triggers, which only a superuser can restore",
               "go on past those errors: a restored copy does not need them"));
     }
+    notes.add(
+        Finding.note(
+            "a pg_dump holds Lockstep's publication, and names the tables that it gave FULL identity, even those that -T leaves out",
+            "for a copy that is not to be mirrored, dump with --no-publications --exclude-table-data='lockstep.*'"));
     notes.add(
         Finding.note(
             "DROP DATABASE fails while the job runs, and pg_upgrade may refuse its slot",

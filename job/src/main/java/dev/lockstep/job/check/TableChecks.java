@@ -9,6 +9,7 @@ import dev.lockstep.ddl.TableDescription;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.Spelling;
 import dev.lockstep.job.config.TableName;
+import dev.lockstep.sink.state.ColumnChoice;
 import dev.lockstep.sink.state.ColumnRule;
 import java.util.ArrayList;
 import java.util.Comparator;
@@ -18,7 +19,7 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * What stands between each selected table and the lake. None of it keeps the others from starting.
+ * What stands between each selected table and the lake. Only a mistake in the config stops a start.
  */
 final class TableChecks {
   private static final char FULL = 'f';
@@ -27,6 +28,7 @@ final class TableChecks {
   private final Server server;
   private final List<TableDescription> all;
   private final Map<Long, Identity> identities;
+  private final Map<Long, ColumnChoice> choices;
 
   /** The names that each finding holds for, so that a thousand tables make one message. */
   private final Map<Finding, List<String>> found = new LinkedHashMap<>();
@@ -34,11 +36,16 @@ final class TableChecks {
   private final List<String> needingFull = new ArrayList<>();
   private int mirrored;
 
+  /**
+   * @param choices the columns that the lake leaves out so far, by the table's OID
+   */
   TableChecks(
       MirrorConfig config,
       Server server,
       List<TableDescription> all,
-      Map<Long, Identity> identities) {
+      Map<Long, Identity> identities,
+      Map<Long, ColumnChoice> choices) {
+    this.choices = choices;
     this.config = config;
     this.server = server;
     this.all = all;
@@ -171,7 +178,7 @@ final class TableChecks {
     return true;
   }
 
-  /** Returns whether the whole key would reach the lake. */
+  /** Returns whether the config's rule for its columns can be followed. */
   private boolean checkColumns(TableDescription table) {
     ColumnRule rule =
         config.selection().columns(table.schema(), table.name()).orElse(ColumnRule.ALL);
@@ -179,12 +186,17 @@ final class TableChecks {
     for (ColumnDescription column : table.columns()) {
       String name = table.qualifiedName() + "." + column.name();
       if (!rule.keeps(column.name()) && table.key().contains(column.number())) {
+        // A migration may move the key under a rule that was right, and must not stop the mirror.
+        ColumnChoice known = choices.get(table.oid());
+        hasKey = known != null && known.rule().equals(rule);
+        String cure = "correct keep-columns or leave-out-columns";
         add(
-            Finding.warning(
-                "a key cannot be left out, so the tables of these columns are not mirrored",
-                "correct keep-columns or leave-out-columns"),
+            hasKey
+                ? Finding.warning(
+                    "these left-out columns have become keys, so their tables are mirrored without one, under FULL identity",
+                    cure)
+                : Finding.error("a key cannot be left out", cure),
             name);
-        hasKey = false;
       } else if (rule.keeps(column.name()) && !column.streams(server.version())) {
         add(
             Finding.advice(

@@ -1,15 +1,9 @@
 package dev.lockstep.job.config;
 
-import dev.lockstep.ddl.TriggerOptions;
-
 /**
  * How schema changes are recorded and followed.
  *
  * @param includeQuery whether a record carries the statement's text, which may hold private values
  * @param maxMessageBytes the size past which a table is described again or copied
  */
-public record DdlConfig(boolean includeQuery, int maxMessageBytes, OnDestructive onDestructive) {
-  public TriggerOptions triggerOptions() {
-    return new TriggerOptions(includeQuery, maxMessageBytes);
-  }
-}
+public record DdlConfig(boolean includeQuery, int maxMessageBytes, OnDestructive onDestructive) {}

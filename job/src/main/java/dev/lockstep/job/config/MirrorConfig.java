@@ -1,5 +1,6 @@
 package dev.lockstep.job.config;
 
+import dev.lockstep.ddl.TriggerOptions;
 import dev.lockstep.sink.commit.Publisher;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
@@ -39,6 +40,10 @@ public record MirrorConfig(
 
   public Lifetimes lifetimes() {
     return Lifetimes.of(retention, queryAge, eraseWithin);
+  }
+
+  public TriggerOptions triggerOptions() {
+    return new TriggerOptions(ddl.includeQuery(), ddl.maxMessageBytes(), source.manageIdentity());
   }
 
   public Publisher publisher(Lake opened) {

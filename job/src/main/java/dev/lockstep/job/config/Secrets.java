@@ -13,7 +13,7 @@ final class Secrets {
           "(?i)password|secret|authorization|cookie|connection-string|sas-token"
               + "|(token|credential|key|key-id)$");
   private static final Pattern SECRET_IN_URL =
-      Pattern.compile("(?is)(?:password|secret|token)=[^&;]|://[^/:]*:[^@].*@");
+      Pattern.compile("(?is)(?:password|secret|token)=[^&;]|://[^/:]*:.+@");
 
   private Secrets() {}
 

@@ -2,6 +2,7 @@ package dev.lockstep.job.copy;
 
 import static java.util.stream.Collectors.joining;
 
+import dev.lockstep.ddl.Sql;
 import dev.lockstep.ddl.TableDescription;
 import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.capture.RowLimit;
@@ -130,13 +131,7 @@ final class ParallelRead {
   }
 
   void abort() {
-    for (Connection connection : connections.values()) {
-      try {
-        connection.abort(Runnable::run);
-      } catch (SQLException alreadyClosed) {
-        // There is nothing left to release.
-      }
-    }
+    connections.values().forEach(Queries::abort);
   }
 
   private void divide(TableDescription leaf) throws SQLException {
@@ -234,7 +229,7 @@ final class ParallelRead {
     return "COPY (SELECT %s FROM ONLY %s WHERE ctid >= '(%d,0)'%s) TO STDOUT"
         .formatted(
             columns.stream()
-                .map(column -> Queries.identifier(column.sourceName()))
+                .map(column -> Sql.identifier(column.sourceName()))
                 .collect(joining(", ")),
             Queries.name(range.leaf()),
             range.from(),

@@ -60,7 +60,7 @@ public final class CommitOperator extends BackgroundOperator<CaptureEvent, Void>
 
   private BatchCommitter committer() {
     if (committer == null) {
-      committer = new BatchCommitter(lake(), config().publisher(lake()));
+      committer = new BatchCommitter(lake(), config().publisher(lake()), config().lifetimes());
     }
     return committer;
   }

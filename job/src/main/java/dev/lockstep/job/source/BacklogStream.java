@@ -122,6 +122,11 @@ final class BacklogStream implements ChangeStream {
   }
 
   @Override
+  public void announce(long lsn) {
+    rest.announce(lsn);
+  }
+
+  @Override
   public void confirm(long lsn) {
     rest.confirm(lsn);
   }

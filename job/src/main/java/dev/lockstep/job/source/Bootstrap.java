@@ -159,7 +159,7 @@ final class Bootstrap {
   }
 
   private Installation install() throws SQLException {
-    Installation installed = objects.install(config.ddl().triggerOptions());
+    Installation installed = objects.install(config.triggerOptions());
     if (!installed.triggers()) {
       LOG.warn(
           "this role cannot create event triggers: schema changes are found by polling the catalog, and may cost a copy");
@@ -202,7 +202,8 @@ final class Bootstrap {
   }
 
   private Boundary commit(Boundary boundary) {
-    try (BatchCommitter committer = new BatchCommitter(lake, config.publisher(lake))) {
+    try (BatchCommitter committer =
+        new BatchCommitter(lake, config.publisher(lake), config.lifetimes())) {
       return committer.commit(boundary, List.of(), List.of()).end();
     }
   }

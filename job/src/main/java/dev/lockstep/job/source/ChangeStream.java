@@ -26,6 +26,9 @@ public interface ChangeStream extends AutoCloseable {
   /** A position up to which {@link #poll} has returned every transaction, or 0. */
   long caughtUpTo();
 
+  /** Shows in the source that a batch up to here awaits its commit, if this reader can. */
+  default void announce(long lsn) {}
+
   /** Lets the source discard its WAL up to here, and no further. Any thread may call this. */
   void confirm(long lsn);
 

@@ -34,6 +34,7 @@ final class Confirmer implements AutoCloseable {
 
   void expect(Capture.Ended batch) {
     long ended = System.nanoTime();
+    stream.announce(batch.boundary().position());
     pending =
         thread.submit(
             () -> {

@@ -52,6 +52,11 @@ public record Slot(
         .findFirst();
   }
 
+  /** Whether a server process has the slot, even for a job that is gone. */
+  public static boolean isHeld(Connection source, String name) throws SQLException {
+    return read(source, name).filter(slot -> slot.holder() != 0).isPresent();
+  }
+
   /**
    * Whether a job is reading a mirror's slot. The server goes on holding it for one that vanished
    * with its machine, so this waits for a sign of life, which a job gives each second.

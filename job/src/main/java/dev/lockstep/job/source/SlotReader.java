@@ -106,8 +106,7 @@ public final class SlotReader implements Producer<CaptureEvent> {
   /** The server may still be working for a job that has just died. */
   private void awaitRelease(Connection source) throws SQLException {
     Instant deadline = Instant.now().plus(RELEASE_PATIENCE);
-    while (Slot.read(source, config.slotName()).filter(slot -> slot.holder() != 0).isPresent()
-        && deadline.isAfter(Instant.now())) {
+    while (Slot.isHeld(source, config.slotName()) && deadline.isAfter(Instant.now())) {
       Threads.sleep(IDLE_NAP.multipliedBy(5));
     }
   }

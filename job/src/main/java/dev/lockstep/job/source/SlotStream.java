@@ -34,6 +34,7 @@ final class SlotStream implements ChangeStream {
   private final Duration patience;
   private final Thread heartbeat;
   private volatile long caughtUpTo;
+  private volatile long announced;
   private volatile @Nullable SQLException failure;
   private boolean silent;
   private long silentSince;
@@ -68,7 +69,7 @@ final class SlotStream implements ChangeStream {
     try {
       return new SlotStream(connection, config.slotName(), from);
     } catch (SQLException e) {
-      abort(connection);
+      Queries.abort(connection);
       throw explain(e);
     }
   }
@@ -106,6 +107,12 @@ final class SlotStream implements ChangeStream {
     return caughtUpTo;
   }
 
+  /** It goes out with the next heartbeat, as {@code replay_lsn}. */
+  @Override
+  public void announce(long lsn) {
+    announced = lsn;
+  }
+
   @Override
   public void confirm(long lsn) {
     try {
@@ -128,7 +135,7 @@ final class SlotStream implements ChangeStream {
     } catch (SQLException e) {
       failure = e;
     } finally {
-      abort(connection);
+      Queries.abort(connection);
     }
   }
 
@@ -171,7 +178,7 @@ final class SlotStream implements ChangeStream {
             .put((byte) 'r')
             .putLong(Math.max(caughtUpTo, flushed))
             .putLong(flushed)
-            .putLong(0)
+            .putLong(announced)
             .putLong(micros)
             .put((byte) (wantsReply ? 1 : 0))
             .array();
@@ -193,13 +200,5 @@ final class SlotStream implements ChangeStream {
           "correct that value, then drop the slot and start with on-lost-slot: resync");
     }
     return Queries.failure("the replication stream broke", failure);
-  }
-
-  private static void abort(Connection connection) {
-    try {
-      connection.abort(Runnable::run);
-    } catch (SQLException alreadyClosed) {
-      // There is nothing left to release.
-    }
   }
 }

@@ -2,6 +2,7 @@ package dev.lockstep.job.sql;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.lockstep.ddl.Sql;
 import dev.lockstep.ddl.TableDescription;
 import dev.lockstep.error.LockstepException;
 import java.sql.Connection;
@@ -64,12 +65,17 @@ public final class Queries {
     }
   }
 
-  public static String identifier(String name) {
-    return '"' + name.replace("\"", "\"\"") + '"';
+  /** Closes a connection in whatever state it is. */
+  public static void abort(Connection connection) {
+    try {
+      connection.abort(Runnable::run);
+    } catch (SQLException alreadyClosed) {
+      // There is nothing left to release.
+    }
   }
 
   public static String name(TableDescription table) {
-    return identifier(table.schema()) + "." + identifier(table.name());
+    return Sql.qualified(table.schema(), table.name());
   }
 
   /** Whether the failure has one of these SQLSTATEs, or is of one of these classes. */

@@ -18,8 +18,10 @@ import dev.lockstep.sink.state.MirroredTable;
 import dev.lockstep.sink.state.Shape;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
@@ -59,15 +61,19 @@ public final class CatalogFollower {
     }
     for (long oid : change.dropped()) {
       MirroredTable table = followed(oid);
-      if (table != null
-          && !((!observed || !isResyncing(table)) && pauseFor(table, "a partition was dropped"))) {
+      if (table != null && !pauseUnlessAccepted(table, observed, "a partition was dropped")) {
         registry.removeLeaf(table.id(), oid);
       }
     }
-    change.described().forEach(relation -> leaveOldPlace(relation, time));
+    Map<Long, MirroredTable> formerOwners = new HashMap<>();
+    for (TableDescription relation : change.described()) {
+      Optional.ofNullable(registry.owner(relation.oid()))
+          .ifPresent(owner -> formerOwners.put(relation.root(), owner));
+    }
+    change.described().forEach(relation -> leaveOldPlace(relation, observed, time));
     change.described().stream()
         .filter(relation -> !relation.isPartition())
-        .forEach(table -> describe(table, observed, time));
+        .forEach(table -> describe(table, formerOwners.get(table.oid()), observed, time));
     change.described().stream().filter(TableDescription::isPartition).forEach(this::attach);
     change.rewritten().forEach(oid -> doubt(oid, "it was rewritten"));
     change.doubted().forEach(oid -> doubt(oid, "a schema change could not be described"));
@@ -89,7 +95,7 @@ public final class CatalogFollower {
   public void reconfigure(Instant time) {
     for (MirroredTable table : registry.all()) {
       if (table.isFollowed()) {
-        describe(table.source(), false, time);
+        describe(table.source(), null, false, time);
       } else if (table.pause() != null && !Descriptions.isSelected(config, table.source())) {
         registry.putEpoch(table.pausedFor(null).dropped(time));
       }
@@ -147,24 +153,26 @@ public final class CatalogFollower {
   }
 
   /** Handles a partition that was detached, and a table that became one. */
-  private void leaveOldPlace(TableDescription relation, Instant time) {
+  private void leaveOldPlace(TableDescription relation, boolean observed, Instant time) {
     MirroredTable table = registry.owner(relation.oid());
     if (table != null && table.source().oid() == relation.oid() && relation.isPartition()) {
       drop(table.id(), time);
     } else if (table != null
         && table.source().oid() != relation.oid()
         && (table.source().oid() != relation.root() || !relation.logged())) {
+      pauseUnlessAccepted(table, observed, "a partition left it");
       registry.removeLeaf(table.id(), relation.oid());
     }
   }
 
-  private void describe(TableDescription now, boolean observed, Instant time) {
+  private void describe(
+      TableDescription now, @Nullable MirroredTable formerOwner, boolean observed, Instant time) {
     MirroredTable table = registry.owner(now.oid());
     boolean selected = Descriptions.isSelected(config, now);
     if (table == null || table.source().oid() != now.oid()) {
       // A description does not tell the identity. A survey looks that up before it reports.
       if (selected && (observed || !Descriptions.reliesOnFullIdentity(config, now))) {
-        create(now);
+        create(now, formerOwner);
       }
     } else if (table.isFollowed() && !selected) {
       drop(table.id(), time);
@@ -173,8 +181,12 @@ public final class CatalogFollower {
     }
   }
 
-  private void create(TableDescription now) {
-    ColumnChoice choice = ColumnChoices.choose(config.selection(), now, null);
+  private void create(TableDescription now, @Nullable MirroredTable formerOwner) {
+    ColumnChoice choice =
+        Optional.ofNullable(formerOwner)
+            .or(() -> registry.lastDropped(now.oid()))
+            .map(former -> ColumnChoices.inherit(config.selection(), now, former))
+            .orElseGet(() -> ColumnChoices.choose(config.selection(), now, null));
     // Its copy will bring every value, so the shape needs no initial ones.
     TableDescription source = Descriptions.stored(now, choice);
     int id = registry.newId();
@@ -199,9 +211,7 @@ public final class CatalogFollower {
     Set<Integer> numbers = now.columns().stream().map(ColumnDescription::number).collect(toSet());
     boolean losesColumn =
         table.columns().stream().anyMatch(column -> !numbers.contains(column.number()));
-    if (losesColumn
-        && !(observed && isResyncing(table))
-        && pauseFor(table, "a column was dropped")) {
+    if (losesColumn && pauseUnlessAccepted(table, observed, "a column was dropped")) {
       return;
     }
     ColumnChoice choice = ColumnChoices.choose(config.selection(), now, table);
@@ -271,8 +281,9 @@ public final class CatalogFollower {
   }
 
   /** A resync first has to see the very change that it was asked to accept. */
-  private static boolean isResyncing(MirroredTable table) {
-    return table.awaited() != null && table.awaited().reason().equals(Registry.RESYNC);
+  private boolean pauseUnlessAccepted(MirroredTable table, boolean observed, String cause) {
+    boolean resyncing = table.awaited() != null && table.awaited().reason().equals(Registry.RESYNC);
+    return !(observed && resyncing) && pauseFor(table, cause);
   }
 
   private @Nullable MirroredTable followed(long oid) {

@@ -151,9 +151,12 @@ record Evolution(Shape shape, boolean needsCopy) {
       if (inexact.isEmpty()) {
         return 0;
       }
-      Set<Integer> before = current.values().stream().map(Column::targetId).collect(toSet());
-      return inexact.stream().anyMatch(column -> before.contains(column.targetId()))
-          ? shape.version(shape.current()).exactId()
+      int id = shape.versions().isEmpty() ? 0 : shape.version(shape.current()).exactId();
+      int first = shape.versions().stream().map(Shape.Version::exactId).toList().indexOf(id) + 1;
+      Set<Integer> inEveryFile =
+          shape.columnsAt(first).stream().map(Column::targetId).collect(toSet());
+      return id != 0 && inexact.stream().anyMatch(column -> inEveryFile.contains(column.targetId()))
+          ? id
           : nextId++;
     }
   }

@@ -99,6 +99,13 @@ public final class Registry {
     return Optional.ofNullable(tables.get(id));
   }
 
+  /** The table that this relation was when it last left the mirror, while that is kept. */
+  Optional<MirroredTable> lastDropped(long oid) {
+    return tables.values().stream()
+        .filter(table -> table.droppedAt() != null && table.source().oid() == oid)
+        .reduce((earlier, later) -> later);
+  }
+
   public Boundary end(
       SourceHistory history, long position, @Nullable SourceCommit lastCommit, long ignored) {
     sequenceAtBoundary = sequence;

@@ -63,7 +63,7 @@ public final class Verifier {
     try (Lake lake = Lake.open(config.lake());
         SourceRows source = new SourceRows(config.source())) {
       for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        compare(lake, source, pending(lake, wanted));
+        compare(lake, source, wanted);
         if (pending(lake, wanted).isEmpty()) {
           return;
         }
@@ -96,24 +96,24 @@ public final class Verifier {
         .toList();
   }
 
-  private void compare(Lake lake, SourceRows source, List<MirroredTable> tables) {
+  private void compare(Lake lake, SourceRows source, IntPredicate wanted) {
     List<Comparison> open = new ArrayList<>();
     try {
-      for (MirroredTable table : tables) {
+      for (MirroredTable table : pending(lake, wanted)) {
         if (open.size() == TABLES_PER_CATCH_UP
             || open.stream().mapToLong(Comparison::rows).sum() > ROWS_PER_CATCH_UP) {
-          finish(open);
+          finish(open, wanted);
         }
         attempt(table, () -> open.add(Comparison.begin(lake, source, table.id())));
       }
-      finish(open);
+      finish(open, wanted);
     } finally {
       open.forEach(Comparison::close);
     }
   }
 
-  private void finish(List<Comparison> open) {
-    Batch batch = CatchUp.now(portable);
+  private void finish(List<Comparison> open, IntPredicate wanted) {
+    Batch batch = CatchUp.now(portable, wanted);
     for (Comparison comparison : open) {
       attempt(
           comparison.table(), () -> judge(comparison.table(), comparison.finish(batch, examples)));

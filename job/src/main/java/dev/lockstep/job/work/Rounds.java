@@ -6,13 +6,11 @@ import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.round.Plan;
 import dev.lockstep.sink.round.Standing;
 import dev.lockstep.sink.state.Batch;
-import dev.lockstep.sink.state.Mark;
 import dev.lockstep.sink.state.MirroredTable;
+import dev.lockstep.sink.upkeep.Erasure;
 import dev.lockstep.sink.upkeep.Tidiness;
 import java.time.Duration;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.function.Consumer;
 
 /** Starts rounds, one at a time. */
@@ -24,7 +22,7 @@ final class Rounds {
   private final Publisher publisher;
   private final Consumer<Work> out;
   private final Backoff<Attempt> retries;
-  private final Map<Integer, Mark> erased = new HashMap<>();
+
   private long awaitedRound;
   private long releasedBatch;
 
@@ -85,14 +83,10 @@ final class Rounds {
     Plan plan =
         now.regularPlan(
             at,
-            table -> erase && !at.mark(table).equals(erased.get(table.id())),
+            target -> erase && Erasure.isDue(lake, target),
             erase ? Tidiness.ERASE : Tidiness.COMPACT,
             margin);
-    if (erase) {
-      at.end().tables().stream()
-          .filter(table -> plan.tables().contains(table.id()))
-          .forEach(table -> erased.put(table.id(), at.mark(table)));
-    }
+
     if (!plan.tables().isEmpty()) {
       start(now, plan);
     }

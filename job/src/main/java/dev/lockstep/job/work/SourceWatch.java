@@ -78,12 +78,18 @@ final class SourceWatch implements AutoCloseable {
     try (session) {
       while (true) {
         boolean settled = true;
+        boolean answered = false;
         try {
-          settled = look();
+          Connection source = session.get();
+          health.source(true, Slot.read(source, config.slotName()).orElse(null));
+          answered = true;
+          settled = look(source);
         } catch (SQLException | RuntimeException e) {
           // Capture meets the same trouble, and reports it.
           LOG.debug("cannot look at the source", e);
-          health.source(false, null);
+          if (!answered) {
+            health.source(false, null);
+          }
           session.close();
         }
         Thread.sleep(
@@ -97,9 +103,7 @@ final class SourceWatch implements AutoCloseable {
     }
   }
 
-  private boolean look() throws SQLException {
-    Connection source = session.get();
-    health.source(true, Slot.read(source, config.slotName()).orElse(null));
+  private boolean look(Connection source) throws SQLException {
     Batch batch = lake.batches().latest().orElse(null);
     int history = batch == null ? 1 : batch.end().history().number();
     if (start == null || history != surveyedHistory) {
@@ -134,7 +138,7 @@ final class SourceWatch implements AutoCloseable {
     Installation found = objects.inspect();
     if (found.publication() && !found.installed()) {
       LOG.warn("the schema lockstep was dropped from the source; installing it again");
-      objects.install(config.ddl().triggerOptions());
+      objects.install(config.triggerOptions());
     }
   }
 
