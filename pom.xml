@@ -34,6 +34,7 @@
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <test.forks>1</test.forks>
+    <excludedGroups>faults</excludedGroups>
     <flink.version>2.2.1</flink.version>
     <hadoop.version>3.4.3</hadoop.version>
     <iceberg.version>1.12.0</iceberg.version>
@@ -310,6 +311,13 @@
   </build>
 
   <profiles>
+    <!-- Adds the slow tests of outages, lost slots and stalls. -->
+    <profile>
+      <id>faults</id>
+      <properties>
+        <excludedGroups>none</excludedGroups>
+      </properties>
+    </profile>
     <!-- The formatter, the linter and the type checker. -Dquick leaves them out. -->
     <profile>
       <id>checks</id>

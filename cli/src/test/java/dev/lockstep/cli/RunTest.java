@@ -18,10 +18,12 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** {@code run} as a process of its own, over TLS and SCRAM, until it gets a signal. */
+@Tag("faults")
 class RunTest {
   private static final Duration PATIENCE = Duration.ofSeconds(90);
 

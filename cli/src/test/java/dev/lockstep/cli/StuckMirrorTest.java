@@ -16,11 +16,13 @@ import java.time.Duration;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Predicate;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.postgresql.PGConnection;
 
 /** What a person is told when a mirror does not move. */
+@Tag("faults")
 class StuckMirrorTest {
   private static final String TABLE =
       "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)";

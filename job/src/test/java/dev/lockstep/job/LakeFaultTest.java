@@ -21,9 +21,11 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.expressions.Expressions;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
 /** A lake that fails, and a lake that someone else writes to. */
+@Tag("faults")
 class LakeFaultTest extends MirrorSuite {
   @BeforeEach
   void useFaultyCatalog() {

@@ -17,10 +17,12 @@ import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A slot that would fill the disk, and slots that can no longer supply every change. */
+@Tag("faults")
 class SlotTest {
   private static final String BURN_WAL =
       "SELECT pg_logical_emit_message(false, 'filler', 'x'), pg_switch_wal()";

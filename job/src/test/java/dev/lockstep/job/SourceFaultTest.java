@@ -12,10 +12,12 @@ import java.util.Map;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** A source that restarts, goes silent, or is set up in unhelpful ways. */
+@Tag("faults")
 class SourceFaultTest {
   private static final String WALSENDER = "FROM pg_stat_replication WHERE state IS NOT NULL";
 

@@ -119,8 +119,11 @@ class UpkeepTest extends MirrorSuite {
     assertThat(Erasure.isDue(mirror.lake(), mirror.table("public.t").applied())).isTrue();
 
     mirror.start();
-// The manifests of the failed rewrite are orphans, which stay for a day.
-TestMirror.waitFor(() -> LakeFiles.containing(folder, "zz-priv").stream().allMatch(file -> file.toString().endsWith(".avro")));
+    // The manifests of the failed rewrite are orphans, which stay for a day.
+    TestMirror.waitFor(
+        () ->
+            LakeFiles.containing(folder, "zz-priv").stream()
+                .allMatch(file -> file.toString().endsWith(".avro")));
   }
 
   @Test

@@ -12,10 +12,12 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
 /** Transaction ids that wrap around in the middle of a copy. */
+@Tag("faults")
 class WraparoundTest {
   /** The start of the last page of commit statuses. */
   private static final long NEAR_THE_END = (1L << 32) - (1 << 15);
