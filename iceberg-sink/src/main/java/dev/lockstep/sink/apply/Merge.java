@@ -1,8 +1,10 @@
 package dev.lockstep.sink.apply;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.lockstep.sink.lake.ChangelogSchema;
+import dev.lockstep.sink.lake.Threads;
 import dev.lockstep.sink.row.Cells;
 import dev.lockstep.sink.row.RowKey;
 import dev.lockstep.sink.row.TargetCursor;
@@ -14,8 +16,16 @@ import dev.lockstep.sink.targets.TargetFiles;
 import dev.lockstep.sink.targets.TargetWriter;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.ExecutorService;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.iceberg.DataFile;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -23,27 +33,34 @@ import org.roaringbitmap.RoaringBitmap;
  *
  * <p>Each delete first looks for its row among the inserts being merged, and only then in the
  * target, of which just the identifying columns are read. When the deletes outgrow memory, they are
- * split by the hash of their key and matched one share at a time.
+ * split by the hash of their key and matched one share at a time. Many inserts are written by
+ * several threads.
  */
 final class Merge {
-  private static final int MAX_KEYS = 1 << 20;
+  /**
+   * How the work is divided.
+   *
+   * @param keys the most deletes to hold in memory
+   * @param writers the most threads that write
+   * @param rowsPerWriter the fewest changes that are worth a thread and a file
+   */
+  record Limits(int keys, int writers, long rowsPerWriter) {
+    static final Limits USUAL =
+        new Limits(1 << 20, Math.min(4, Runtime.getRuntime().availableProcessors()), 250_000);
+  }
 
   private final TableForm form;
   private final Changes changes;
   private final TargetFiles target;
-  private final int maxKeys;
+  private final Limits limits;
   private final RowKey key;
   private final RoaringBitmap[] cancelled;
 
-  Merge(TableForm form, Changes changes, TargetFiles target) {
-    this(form, changes, target, MAX_KEYS);
-  }
-
-  Merge(TableForm form, Changes changes, TargetFiles target, int maxKeys) {
+  Merge(TableForm form, Changes changes, TargetFiles target, Limits limits) {
     this.form = form;
     this.changes = changes;
     this.target = target;
-    this.maxKeys = maxKeys;
+    this.limits = limits;
     this.key = form.newKey();
     this.cancelled =
         Stream.generate(RoaringBitmap::new)
@@ -51,31 +68,71 @@ final class Merge {
             .toArray(RoaringBitmap[]::new);
   }
 
-  /** Deletes from the target, and writes the inserts that no delete undoes. */
-  void into(TargetWriter writer) {
-    List<Column> columns = form.columns();
+  /** Deletes from the target, and adds to it the inserts that no delete undoes. */
+  void run(Supplier<TargetWriter> writers) {
     try (UnchangedValues unchanged = UnchangedValues.find(form, changes, target)) {
       matchDeletes(1, 0);
-      Cells filled = new Cells(columns.size());
-      changes.read(
-          columns,
-          file -> Changes.mayHold(file, ChangelogSchema.INSERT),
-          (file, row) -> {
-            if (row.isInsert() && !cancelled[file].contains(row.position())) {
-              writer.write(
-                  row.unchanged() == null
-                      ? row
-                      : unchanged.fill(row.sequence(), columns, filled.copyOf(row)));
-            }
-          });
+      List<Set<DataFile>> runs = runs();
+      if (runs.size() == 1) {
+        target.add(write(runs.get(0), unchanged, writers.get()));
+        return;
+      }
+      Map<Set<DataFile>, List<DataFile>> written = new ConcurrentHashMap<>();
+      ExecutorService threads = Threads.pool("lockstep-merge", runs.size());
+      try {
+        Threads.forEach(
+            threads, runs, run -> written.put(run, write(run, unchanged, writers.get())));
+      } finally {
+        threads.shutdownNow();
+      }
+      runs.forEach(run -> target.add(requireNonNull(written.get(run))));
     }
+  }
+
+  /** Neighbouring files stay together, so that rising keys give files that do not overlap. */
+  private List<Set<DataFile>> runs() {
+    List<DataFile> files =
+        changes.files().stream()
+            .filter(file -> Changes.mayHold(file, ChangelogSchema.INSERT))
+            .toList();
+    long rows = files.stream().mapToLong(DataFile::recordCount).sum();
+    long count = Math.min(limits.writers(), rows / limits.rowsPerWriter());
+    // Unchanged values are looked up by one thread only.
+    if (count <= 1 || files.stream().anyMatch(Changes::mayBeIncomplete)) {
+      return List.of(Set.copyOf(files));
+    }
+    Map<Long, Set<DataFile>> runs = new TreeMap<>();
+    long before = 0;
+    for (DataFile file : files) {
+      long middle = before + file.recordCount() / 2;
+      runs.computeIfAbsent(middle * count / rows, run -> new HashSet<>()).add(file);
+      before += file.recordCount();
+    }
+    return List.copyOf(runs.values());
+  }
+
+  private List<DataFile> write(Set<DataFile> run, UnchangedValues unchanged, TargetWriter writer) {
+    List<Column> columns = form.columns();
+    Cells filled = new Cells(columns.size());
+    changes.read(
+        columns,
+        run::contains,
+        (file, row) -> {
+          if (row.isInsert() && !cancelled[file].contains(row.position())) {
+            writer.write(
+                row.unchanged() == null
+                    ? row
+                    : unchanged.fill(row.sequence(), columns, filled.copyOf(row)));
+          }
+        });
+    return writer.finish();
   }
 
   /** Matches the deletes whose hash leaves {@code share} when divided by {@code shares}. */
   private void matchDeletes(int shares, int share) {
     long keys = matchIfFitting(shares, share);
-    if (keys > maxKeys) {
-      int parts = Math.toIntExact(keys * 5 / 4 / maxKeys + 1);
+    if (keys > limits.keys()) {
+      int parts = Math.toIntExact(keys * 5 / 4 / limits.keys() + 1);
       for (int part = 0; part < parts; part++) {
         matchDeletes(shares * parts, share + part * shares);
       }
@@ -98,7 +155,8 @@ final class Merge {
           int known = deletes.size();
           if ((hash >>> 32) % shares != share) {
             return;
-          } else if (known == maxKeys && deletes.find(key, (int) hash) == DeleteIndex.ABSENT) {
+          } else if (known == limits.keys()
+              && deletes.find(key, (int) hash) == DeleteIndex.ABSENT) {
             overflow[0]++;
           } else if (deletes.add(key, (int) hash, row.sequence()) == known) {
             range.add(row);

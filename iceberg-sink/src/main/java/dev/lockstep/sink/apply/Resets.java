@@ -13,12 +13,12 @@ import dev.lockstep.sink.targets.DivergedException;
 import dev.lockstep.sink.targets.TargetFile;
 import dev.lockstep.sink.targets.TargetFiles;
 import java.util.ArrayList;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
+import java.util.concurrent.ConcurrentHashMap;
 import org.apache.iceberg.DataFile;
 
 /**
@@ -27,7 +27,7 @@ import org.apache.iceberg.DataFile;
  */
 final class Resets {
   private final List<Reset> resets;
-  private final Map<Long, Optional<Reset>> lastByLeaf = new HashMap<>();
+  private final Map<Long, Optional<Reset>> lastByLeaf = new ConcurrentHashMap<>();
 
   Resets(MirroredTable table, long afterSequence) {
     this.resets =

@@ -151,9 +151,7 @@ public final class TableApplier {
       files.add(resets.copiedAt(version, StagedCopy.in(lake)));
       Changes ofVersion = changes.ofVersion(version);
       if (!ofVersion.files().isEmpty()) {
-        TargetWriter writer = writer(form, staged);
-        new Merge(form, ofVersion, files).into(writer);
-        files.add(writer.finish());
+        new Merge(form, ofVersion, files, Merge.Limits.USUAL).run(() -> writer(form, staged));
       }
     }
   }

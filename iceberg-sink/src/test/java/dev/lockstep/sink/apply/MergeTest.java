@@ -22,6 +22,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.concurrent.atomic.AtomicInteger;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
@@ -30,9 +31,9 @@ import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 
-/** Random changes against a list of rows, with so little memory that the deletes are split. */
+/** Random changes against a list of rows, under limits so low that the work is split. */
 class MergeTest {
-  private static final int FEW_KEYS = 7;
+  private static final Merge.Limits TINY = new Merge.Limits(7, 2, 10);
   private static final ValueType INT = ValueType.of(ValueType.Kind.INT);
   private static final List<Column> COLUMNS =
       List.of(
@@ -65,9 +66,14 @@ class MergeTest {
         Collections.shuffle(files, random);
         target.refresh();
         TargetFiles stored = new TargetFiles(target);
-        TargetWriter writer = TargetWriter.laidOut(target, form.newRows());
-        new Merge(form, new Changes(lake.io(), files, row -> true), stored, FEW_KEYS).into(writer);
-        stored.add(writer.finish());
+        AtomicInteger writers = new AtomicInteger();
+        new Merge(form, new Changes(lake.io(), files, row -> true), stored, TINY)
+            .run(
+                () -> {
+                  writers.incrementAndGet();
+                  return TargetWriter.laidOut(target, form.newRows());
+                });
+        assertThat(writers).hasValue(2);
         stored.stage(target);
 
         List<List<Object>> rows = new ArrayList<>();
