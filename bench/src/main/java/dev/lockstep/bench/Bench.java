@@ -30,6 +30,7 @@ public final class Bench {
   public static void main(String[] arguments) throws IOException, SQLException {
     int repeat = 1;
     Path kept = null;
+    boolean alone = false;
     boolean endurance = arguments.length == 0;
     List<Scenario> scenarios = new ArrayList<>();
     for (Iterator<String> words = List.of(arguments).iterator(); words.hasNext(); ) {
@@ -37,6 +38,7 @@ public final class Bench {
       switch (word) {
         case "--repeat" -> repeat = Integer.parseInt(words.next());
         case "--keep" -> kept = Path.of(words.next()).toAbsolutePath();
+        case "--alone" -> alone = true;
         case "endurance" -> endurance = true;
         default -> scenarios.add(Scenario.named(word));
       }
@@ -48,7 +50,11 @@ public final class Bench {
     try (LocalPostgres server =
         LocalPostgres.start(Map.of("max_wal_size", "8GB", "max_locks_per_transaction", "256"))) {
       if (!scenarios.isEmpty() || !endurance || arguments.length == 0) {
-        new Bench(server, folder).report(scenarios.isEmpty() ? Scenario.ALL : scenarios, repeat);
+        List<Scenario> chosen = scenarios.isEmpty() ? Scenario.ALL : scenarios;
+        new Bench(server, folder)
+            .report(
+                alone ? chosen.stream().map(each -> each.withRival(false)).toList() : chosen,
+                repeat);
       }
       if (endurance) {
         new Endurance(server, folder.resolve("endurance")).run();

@@ -1,7 +1,5 @@
 package dev.lockstep.branch;
 
-import dev.lockstep.ddl.Identity;
-import dev.lockstep.ddl.SourceCatalog;
 import dev.lockstep.ddl.SourceObjects;
 import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.CatchUp;
@@ -13,7 +11,6 @@ import dev.lockstep.sink.state.MirroredTable;
 import dev.lockstep.sink.upkeep.Leases;
 import java.sql.SQLException;
 import java.util.Comparator;
-import java.util.Map;
 import java.util.Optional;
 
 /** One branch's database and its mirror. */
@@ -64,12 +61,8 @@ record Node(String name, PortableConfig portable, MirrorConfig config, Lake lake
                 + " has no event triggers, so its schema changes could not be merged",
             "have a superuser run the SQL that `lockstep setup --print` shows");
       }
-      Map<Long, Identity> identities = new SourceCatalog(session.connection()).identities();
       for (long leaf : objects.published()) {
-        Identity identity = identities.get(leaf);
-        if (identity != null && identity.setting() != 'f') {
-          persist(session, () -> objects.publish(leaf, true));
-        }
+        persist(session, () -> objects.publish(leaf, true));
       }
     }
   }

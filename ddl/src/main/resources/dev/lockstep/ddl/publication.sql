@@ -71,6 +71,7 @@ BEGIN
       OR relation.relnamespace::regnamespace::text ~ '^(pg_.*|information_schema|lockstep)$' THEN
     RETURN;
   END IF;
+  UPDATE lockstep.identities i SET setting = 'd' WHERE set_full AND i.relation = leaf AND setting = 'k';
   set_full := set_full AND relation.relreplident <> 'f';
   IF NOT set_full AND mirror IN (SELECT lockstep.mirrors_of(leaf)) THEN
     RETURN;

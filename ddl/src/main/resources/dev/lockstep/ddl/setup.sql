@@ -37,7 +37,8 @@ BEGIN
   CREATE TABLE IF NOT EXISTS lockstep.mirrors (
     name text PRIMARY KEY, role name NOT NULL, include_query bool NOT NULL, max_bytes int NOT NULL,
     manage_identity bool NOT NULL);
-  -- The replica identity that a table had before it was set to FULL.
+  -- The replica identity that a table had before it was set to FULL: a value of relreplident, or k for
+  -- the default one of a table that lost its key.
   CREATE TABLE IF NOT EXISTS lockstep.identities (
     relation regclass PRIMARY KEY, setting "char" NOT NULL, index name);
   -- Always empty. Any role can write a logical message, but only the triggers can write here.

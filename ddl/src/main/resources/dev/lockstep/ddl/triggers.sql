@@ -45,11 +45,13 @@ BEGIN
   END IF;
 END $$;
 
--- Whether a leaf has FULL identity only because it had no key, and this transaction gave it one.
+-- Whether a leaf has FULL identity only because it lost its key, has one again, and can do without.
 CREATE OR REPLACE FUNCTION lockstep.regained_key(leaf oid) RETURNS bool LANGUAGE sql STABLE AS $$
-  SELECT EXISTS (SELECT FROM lockstep.identities WHERE relation = leaf AND setting = 'd') AND NOT EXISTS (
-    SELECT FROM pg_class c WHERE c.oid IN (leaf, pg_partition_root(leaf)) AND (c.relreplident = 'i' OR NOT EXISTS (
-      SELECT FROM pg_index i WHERE i.indrelid = c.oid AND i.indisprimary AND age(i.xmin) <= 0 AND
+  SELECT EXISTS (SELECT FROM lockstep.identities WHERE relation = leaf AND setting = 'k')
+    AND NOT EXISTS (SELECT FROM pg_publication_rel r
+      WHERE prrelid IN (leaf, pg_partition_root(leaf)) AND to_jsonb(r) ->> 'prqual' IS NOT NULL)
+    AND NOT EXISTS (SELECT FROM pg_class c WHERE c.oid IN (leaf, pg_partition_root(leaf))
+      AND (c.relreplident = 'i' OR NOT EXISTS (SELECT FROM pg_index i WHERE i.indrelid = c.oid AND i.indisprimary AND
 ${usable})))
 $$;
 
@@ -65,13 +67,21 @@ BEGIN
     CONTINUE WHEN leaf.relreplident <> 'f' AND NOT lockstep.lacks_identity(leaf.oid);
     IF leaf.relreplident = 'f' AND lockstep.regained_key(leaf.oid) THEN
       DELETE FROM lockstep.identities WHERE relation = leaf.oid;
-      EXECUTE format('ALTER TABLE ONLY %s REPLICA IDENTITY DEFAULT', leaf.oid::regclass);
+      -- If the user names the identity, it is now theirs.
+      IF current_query() !~* 'replica\s+identity' THEN
+        EXECUTE format('ALTER TABLE ONLY %s REPLICA IDENTITY DEFAULT', leaf.oid::regclass);
+      END IF;
     ELSIF lockstep.virtual_column(leaf.oid) IS NOT NULL THEN
       PERFORM lockstep.withdraw(leaf.oid);
     ELSIF leaf.relreplident <> 'f' THEN
-      PERFORM lockstep.withdraw(leaf.oid, spare_managed => true);
+      BEGIN
+        PERFORM lockstep.withdraw(leaf.oid, spare_managed => true);
+      EXCEPTION WHEN lock_not_available OR deadlock_detected THEN
+        RAISE WARNING 'lockstep sets REPLICA IDENTITY FULL on %, as its publication is locked', leaf.oid::regclass;
+      END;
       IF EXISTS (SELECT lockstep.mirrors_of(leaf.oid)) THEN
         PERFORM lockstep.set_full(leaf.oid);
+        UPDATE lockstep.identities SET setting = 'k' WHERE relation = leaf.oid AND setting = 'd';
       END IF;
     END IF;
   END LOOP;

@@ -2,6 +2,7 @@ package dev.lockstep.job;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.ddl.SourceObjects;
 import dev.lockstep.sink.commit.DdlEntry;
 import dev.lockstep.sink.commit.DdlHistory;
 import dev.lockstep.sink.fault.Failpoint;
@@ -140,6 +141,24 @@ class SchemaChangeTest extends MirrorSuite {
                 .queryColumn("SELECT relreplident FROM pg_class WHERE relname IN ('t', 'p1')"))
         .containsExactly("d", "d");
     assertThat(mirror.assertMirrored().copies("public.t")).isEqualTo(1);
+  }
+
+  @Test
+  void keepsAFullIdentityThatSomeoneWants() throws SQLException {
+    mirror.execute(TABLE, "CREATE TABLE u (id int PRIMARY KEY)").sync();
+    try (Connection source = mirror.config().resolve().source().connect()) {
+      new SourceObjects(source, mirror.source().name()).publish(mirror.source().oid("u"), true);
+    }
+    mirror.execute(
+        "ALTER TABLE u ALTER id TYPE bigint",
+        "ALTER TABLE t DROP CONSTRAINT t_pkey",
+        "ALTER TABLE t ADD PRIMARY KEY (id), REPLICA IDENTITY FULL",
+        "ALTER TABLE t ADD later int");
+    assertThat(
+            mirror
+                .source()
+                .queryColumn("SELECT relreplident FROM pg_class WHERE relname IN ('t', 'u')"))
+        .containsExactly("f", "f");
   }
 
   @Test

@@ -60,14 +60,15 @@ public final class Erasure {
     return lines;
   }
 
-  /** Whether a target's current snapshot still has a trace of a deleted row. */
+  /** Whether the snapshot that a target's views name may have a trace of a deleted row. */
   public static boolean isDue(Lake lake, AppliedTable table) {
     try {
       return new Targets(lake)
           .find(table.id(), table.name())
           .filter(
               target ->
-                  listsRemovedFiles(target)
+                  target.currentSnapshot().snapshotId() != table.snapshotId()
+                      || listsRemovedFiles(target)
                       || new TargetFiles(target)
                           .all().stream().anyMatch(file -> file.deadRows() > 0))
           .isPresent();

@@ -193,12 +193,12 @@ public final class Upkeep {
         .filter(Objects::nonNull)
         .forEach(copy -> awaited.add(copy.id()));
     Instant longAgo = reached.time().minus(DOCUMENT_GRACE);
-    // A copy that was refused still names values. Removing one too early costs only a new copy.
-    Instant erasable =
-        lifetimes.erasePeriod() == null
-            ? longAgo
-            : Collections.max(List.of(longAgo, reached.time().minus(lifetimes.queryAge())));
-    deleteBefore(erasable, StagedCopy.in(lake), awaited);
+    // A copy that was refused still names values. While none is awaited, no note can claim it.
+    boolean erasable =
+        lifetimes.erasePeriod() != null
+            && batch.end().tables().stream()
+                .noneMatch(table -> table.isFollowed() && table.awaited() != null);
+    deleteBefore(erasable ? horizon() : longAgo, StagedCopy.in(lake), awaited);
     deleteBefore(longAgo, CopyProgress.in(lake), Set.of());
     deleteBefore(longAgo, new Documents<>(lake, Documents.NOTES, Object.class), Set.of());
   }

@@ -186,9 +186,9 @@ final class TableChecks {
     for (ColumnDescription column : table.columns()) {
       String name = table.qualifiedName() + "." + column.name();
       if (!rule.keeps(column.name()) && table.key().contains(column.number())) {
-        // A migration may move the key under a rule that was right, and must not stop the mirror.
+        // A migration may put a key under a rule that was right, and must not stop the mirror.
         ColumnChoice known = choices.get(table.oid());
-        hasKey = known != null && known.rule().equals(rule);
+        hasKey = known == null ? !choices.isEmpty() : known.rule().equals(rule);
         String cure = "correct keep-columns or leave-out-columns";
         add(
             hasKey

@@ -12,6 +12,7 @@ import dev.lockstep.ddl.TableDescription;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.OnDestructive;
 import dev.lockstep.sink.state.ColumnChoice;
+import dev.lockstep.sink.state.ColumnRule;
 import dev.lockstep.sink.state.CopyRequest;
 import dev.lockstep.sink.state.LakeName;
 import dev.lockstep.sink.state.MirroredTable;
@@ -135,12 +136,14 @@ public final class CatalogFollower {
     for (MirroredTable table : registry.all()) {
       TableDescription now = roots.get(List.of(table.source().schema(), table.source().name()));
       if (table.droppedAt() != null) {
+        forgetChoice(table.id());
         continue;
       } else if (now == null
           || now.partitioned() != table.source().partitioned()
           || !Descriptions.isSelected(config, now)) {
         pauseFor(table, "it is not in the restored source");
         drop(table.id(), time);
+        forgetChoice(table.id());
         continue;
       }
       evolve(table, now, ColumnChoices.rebind(table, now));
@@ -150,6 +153,17 @@ public final class CatalogFollower {
               .withLeaves(Descriptions.leaves(requireNonNull(families.get(now.oid())))));
       registry.copyWhole(table.id(), "the slot was lost");
     }
+  }
+
+  /** Its OID may now be given to any table, which must not inherit its left-out columns. */
+  private void forgetChoice(int id) {
+    MirroredTable table = registry.get(id);
+    registry.put(
+        table.describedAs(
+            table.name(),
+            table.source(),
+            new ColumnChoice("", "", ColumnRule.ALL, Map.of()),
+            table.shape()));
   }
 
   /** Handles a partition that was detached, and a table that became one. */
@@ -171,7 +185,8 @@ public final class CatalogFollower {
     boolean selected = Descriptions.isSelected(config, now);
     if (table == null || table.source().oid() != now.oid()) {
       // A description does not tell the identity. A survey looks that up before it reports.
-      if (selected && (observed || !Descriptions.reliesOnFullIdentity(config, now))) {
+      if (selected
+          && (observed || formerOwner != null || !Descriptions.reliesOnFullIdentity(config, now))) {
         create(now, formerOwner);
       }
     } else if (table.isFollowed() && !selected) {
