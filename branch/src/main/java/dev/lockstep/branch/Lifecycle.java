@@ -6,17 +6,10 @@ import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.BranchConfig;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.SourceConfig;
-import dev.lockstep.sink.changelog.Changelogs;
-import dev.lockstep.sink.commit.DdlHistory;
-import dev.lockstep.sink.lake.Lake;
-import dev.lockstep.sink.state.Batch;
-import dev.lockstep.sink.state.MirroredTable;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
-import java.util.stream.Collectors;
 
 /** Creates, adopts and drops branches. */
 final class Lifecycle {
@@ -59,7 +52,7 @@ final class Lifecycle {
           throw e;
         }
         session.execute("ROLLBACK");
-        link(branch, base.position(), base.relations());
+        link(branch, base.position(), Names.of(base.relations()));
       }
     }
   }
@@ -85,32 +78,12 @@ final class Lifecycle {
       }
     }
     Node parent = family.node(from);
-    Batch latest = parent.catchUp();
-    Batch start =
-        covering(parent, latest, lsn)
-            .orElseThrow(
-                () ->
-                    LockstepException.refused(
-                        "the changelog of " + from + " does not cover " + baseLsn,
-                        "take a new copy while the mirror is in place, and give the parent's position at that moment"));
+    Base base = new Base(parent, lsn);
+    Position position = base.position();
     parent.setFullIdentity();
     family.branches().put(name, branch);
-    parent.hold(name, start.number());
-    // Tables that were made between that batch and the base are in the copy.
-    boolean reshaped =
-        new DdlHistory(parent.lake())
-            .read(start.number(), start.number() + 1).stream()
-                .anyMatch(entry -> entry.commit().lsn() < lsn);
-    Batch shapes = reshaped ? parent.lake().batches().get(start.number() + 1).orElseThrow() : start;
-    Map<Long, Relation> relations =
-        shapes.end().tables().stream()
-            .filter(MirroredTable::isFollowed)
-            .map(Relation::of)
-            .collect(Collectors.toMap(Relation::oid, table -> table));
-    link(
-        branch,
-        new Position(start.number(), null, lsn, Position.roots(relations.values())),
-        relations);
+    parent.hold(name, position.batch());
+    link(branch, position, base.names());
   }
 
   /** Removes a branch's mirror and slot. Its database stays. */
@@ -163,8 +136,7 @@ final class Lifecycle {
   }
 
   /** Mirrors the copy, and records the two positions that are the common base. */
-  private void link(Branch branch, Position base, Map<Long, Relation> relations)
-      throws SQLException {
+  private void link(Branch branch, Position base, Map<Long, Names> names) throws SQLException {
     Node child = family.node(branch.name());
     try (Session session = child.connect()) {
       // What the parent's mirrors installed came along.
@@ -179,7 +151,7 @@ final class Lifecycle {
     try (Freeze start = Freeze.of(child)) {
       Link link =
           new Link(
-              Pairing.NONE.extended(relations, start.relations()),
+              Pairing.NONE.byName(names, Names.of(start.relations())),
               Delta.none(base),
               Delta.none(start.position()));
       family.branches().put(branch.name(), branch.with(link, null));
@@ -189,38 +161,5 @@ final class Lifecycle {
   private void forget(Branch branch) {
     family.node(branch.parent()).release(branch.name());
     family.branches().remove(branch.name());
-  }
-
-  /** The last batch that ends at or before a position, if every change since is still there. */
-  private static Optional<Batch> covering(Node parent, Batch latest, long lsn) {
-    Lake lake = parent.lake();
-    long low = 0;
-    for (long high = latest.number(); low < high; ) {
-      long middle = (low + high + 1) / 2;
-      if (lake.batches().get(middle).map(batch -> batch.end().position() <= lsn).orElse(true)) {
-        low = middle;
-      } else {
-        high = middle - 1;
-      }
-    }
-    return lake.batches()
-        .get(low)
-        .filter(
-            batch ->
-                lsn > 0
-                    && lsn <= latest.end().position()
-                    && batch.end().position() > 0
-                    && batch.end().position() <= lsn)
-        .filter(
-            batch ->
-                batch.end().tables().stream()
-                    .filter(MirroredTable::isFollowed)
-                    .allMatch(
-                        table ->
-                            table.isComplete()
-                                && lake.find(lake.changelogId(table.id()))
-                                        .map(Changelogs::trimmedUpTo)
-                                        .orElse(0L)
-                                    <= batch.number()));
   }
 }

@@ -85,6 +85,22 @@ final class ObjectChanges {
         .collect(Collectors.toCollection(HashSet::new));
   }
 
+  /**
+   * How many commands called for a copy. The changelog has no gap during those.
+   *
+   * @param leaf the partition that was copied, or the table if all of it was
+   */
+  static long copiesCalledFor(List<DdlRecord> records, long table, long leaf) {
+    return records.stream()
+        .filter(record -> record.table() == table && !record.hints().observed())
+        .filter(
+            record ->
+                has(record, Action.CREATE)
+                    ? record.target().oid() == leaf
+                    : record.hints().rewritten() || (has(record, Action.ATTACH) && leaf != table))
+        .count();
+  }
+
   private static boolean passesOn(DdlRecord parent, DdlRecord child) {
     Subcommand first = parent.subcommands().get(0);
     Subcommand second = child.subcommands().get(0);

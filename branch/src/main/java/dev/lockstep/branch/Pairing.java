@@ -52,22 +52,25 @@ record Pairing(Map<Long, Pair> tables) {
 
   /** Also pairs what has no counterpart yet on either side, and has the same name on both. */
   Pairing extended(Map<Long, Relation> from, Map<Long, Relation> to) {
-    Set<Long> taken = tables.values().stream().map(Pair::table).collect(Collectors.toSet());
-    Map<String, Long> free =
-        to.values().stream()
-            .filter(table -> !taken.contains(table.oid()))
-            .collect(Collectors.toMap(Relation::sql, Relation::oid));
+    return byName(Names.of(from), Names.of(to));
+  }
+
+  Pairing byName(Map<Long, Names> from, Map<Long, Names> to) {
+    Map<String, Long> free = new HashMap<>();
+    to.forEach((oid, names) -> free.put(names.sql(), oid));
+    free.values().removeAll(tables.values().stream().map(Pair::table).collect(Collectors.toSet()));
     Map<Long, Pair> all = new TreeMap<>(tables);
-    for (Relation table : from.values()) {
-      Pair pair =
-          tables.getOrDefault(
-              table.oid(), new Pair(free.getOrDefault(table.sql(), 0L), Map.of(), Map.of()));
-      Relation other = to.get(pair.table());
-      if (other != null) {
-        all.put(
-            table.oid(), new Pair(other.oid(), columns(pair.columns(), table, other), pair.keys()));
-      }
-    }
+    from.forEach(
+        (oid, names) -> {
+          Pair pair =
+              tables.getOrDefault(
+                  oid, new Pair(free.getOrDefault(names.sql(), 0L), Map.of(), Map.of()));
+          Names other = to.get(pair.table());
+          if (other != null) {
+            all.put(
+                oid, new Pair(pair.table(), columns(pair.columns(), names, other), pair.keys()));
+          }
+        });
     return new Pairing(all);
   }
 
@@ -83,19 +86,16 @@ record Pairing(Map<Long, Pair> tables) {
     return new Pairing(all);
   }
 
-  private static Map<Integer, Integer> columns(
-      Map<Integer, Integer> known, Relation from, Relation to) {
-    Map<String, Integer> free = new HashMap<>();
-    to.fields().forEach((number, field) -> free.put(field.name(), number));
+  private static Map<Integer, Integer> columns(Map<Integer, Integer> known, Names from, Names to) {
+    Map<String, Integer> free = new HashMap<>(inverse(to.columns()));
     free.values().removeAll(Set.copyOf(known.values()));
     Map<Integer, Integer> all = new TreeMap<>(known);
-    from.fields()
-        .forEach(
-            (number, field) -> all.computeIfAbsent(number, unpaired -> free.get(field.name())));
+    from.columns()
+        .forEach((number, name) -> all.computeIfAbsent(number, unpaired -> free.get(name)));
     return all;
   }
 
-  private static <T> Map<T, T> inverse(Map<T, T> map) {
+  private static <K, V> Map<V, K> inverse(Map<K, V> map) {
     return map.entrySet().stream()
         .collect(Collectors.toMap(Map.Entry::getValue, Map.Entry::getKey));
   }

@@ -19,6 +19,11 @@ record Position(long batch, @Nullable SourceSnapshot snapshot, long lsn, Map<Lon
     return changeBatch <= batch || (snapshot != null ? snapshot.sees(xid) : commitLsn < lsn);
   }
 
+  /** A copy belongs to no transaction of the application, so a snapshot says nothing about it. */
+  boolean includesCopy(long copyBatch, long commitLsn) {
+    return copyBatch <= batch || (snapshot == null && commitLsn < lsn);
+  }
+
   static Map<Long, Long> roots(Collection<Relation> relations) {
     Map<Long, Long> roots = new TreeMap<>();
     relations.forEach(

@@ -8,7 +8,6 @@ import dev.lockstep.ddl.SourceCatalog;
 import dev.lockstep.ddl.Sql;
 import dev.lockstep.ddl.TableDescription;
 import dev.lockstep.json.Json;
-import dev.lockstep.sink.state.MirroredTable;
 import dev.lockstep.sink.value.ValueType;
 import dev.lockstep.sink.value.ValueTypes;
 import java.sql.SQLException;
@@ -87,11 +86,6 @@ record Relation(
       }
     }
     return relations;
-  }
-
-  /** A table as a mirror knew it, which is enough to pair it with its copy. */
-  static Relation of(MirroredTable table) {
-    return of(table.source(), table.leaves(), new Extras(null, null, null, false));
   }
 
   private static Relation of(TableDescription table, Set<Long> leaves, Extras extras) {

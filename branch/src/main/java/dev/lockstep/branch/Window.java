@@ -140,7 +140,9 @@ final class Window {
               net.delete(event.row(), leaf, event.sequence(), event.whole(), event.update());
           case ChangelogSchema.TRUNCATE -> net.truncate(event.leaf());
           default -> {
-            if (copies.merge(leaf, 1, Integer::sum) > copiesCalledFor(table)) {
+            if (copies.merge(leaf, 1, Integer::sum)
+                > ObjectChanges.copiesCalledFor(
+                    history.stream().map(DdlEntry::record).toList(), table.oid(), leaf)) {
               gap.accept("it was copied again, so its changelog may lack changes");
             }
           }
@@ -164,23 +166,6 @@ final class Window {
     return changes;
   }
 
-  /** How many commands called for a copy. The changelog goes on without a gap during those. */
-  private long copiesCalledFor(Relation table) {
-    return history.stream()
-        .map(DdlEntry::record)
-        .filter(record -> record.table() == table.oid() && !record.hints().observed())
-        .filter(
-            record ->
-                record.hints().rewritten()
-                    || (ObjectChanges.isTable(record)
-                        && record.subcommands().stream()
-                            .anyMatch(
-                                step ->
-                                    step.action() == Action.CREATE
-                                        || step.action() == Action.ATTACH)))
-        .count();
-  }
-
   private List<Event> events(Relation table, MirroredTable mirrored, Consumer<String> gap) {
     List<Event> events = new ArrayList<>();
     if (batch.tally(mirrored.id()).batch() <= from.batch()) {
@@ -202,12 +187,10 @@ final class Window {
           stored -> {
             long changeBatch = own(stored, ChangelogSchema.BATCH, Long.class);
             String operation = own(stored, ChangelogSchema.OPERATION, String.class);
+            long commitLsn = own(stored, ChangelogSchema.COMMIT_LSN, Long.class);
             if (operation.equals(ChangelogSchema.COPY)
-                ? changeBatch > from.batch()
-                : counts(
-                    changeBatch,
-                    own(stored, ChangelogSchema.XID, Long.class),
-                    own(stored, ChangelogSchema.COMMIT_LSN, Long.class))) {
+                ? !from.includesCopy(changeBatch, commitLsn)
+                : counts(changeBatch, own(stored, ChangelogSchema.XID, Long.class), commitLsn)) {
               boolean whole = own(stored, ChangelogSchema.WHOLE, Boolean.class);
               Row row = row(table, columns, places, stored);
               events.add(

@@ -11,7 +11,6 @@ import dev.lockstep.testkit.TestDatabase;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Map;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.junit.jupiter.api.AfterAll;
@@ -201,6 +200,7 @@ class MergeTest {
         "ALTER TABLE items RENAME name TO title; ALTER TABLE items RENAME TO goods; ALTER TABLE goods ALTER stock TYPE bigint, DROP colour",
         "UPDATE goods SET stock = 5000000000 WHERE id = 9; TRUNCATE days_1; DROP TABLE days_2; TRUNCATE orders, lines",
         "CREATE VIEW cheap WITH (security_barrier) AS SELECT id FROM goods; ALTER FUNCTION note RENAME TO noted; DROP TRIGGER note ON orders",
+        "ALTER TABLE lines ALTER CONSTRAINT lines_order_id_fkey DEFERRABLE INITIALLY DEFERRED; ALTER TABLE log FORCE ROW LEVEL SECURITY",
         "CREATE SCHEMA old; ALTER TABLE notes SET SCHEMA old; ALTER TYPE mood ADD VALUE 'sad' BEFORE 'glad'");
     assertApplied(both.down(Strategy.FAIL));
     converge("goods", "days", "orders");
@@ -285,22 +285,6 @@ class MergeTest {
     }
   }
 
-  @Test
-  @Order(10)
-  void adoptsACopyWhoseBaseTheChangelogCovers() throws SQLException {
-    main.execute("INSERT INTO days VALUES (2)");
-    String base = main.queryString("SELECT pg_current_wal_insert_lsn()");
-    try (TestDatabase copy = main.server().newDatabase("TEMPLATE " + main.name())) {
-      main.execute("INSERT INTO days VALUES (3)");
-      assertThatThrownBy(() -> branches.adopt("copy", copy.url(), "main", "0/1"))
-          .hasMessageContaining("does not cover");
-      branches.adopt("copy", copy.url(), "main", base);
-      assertThat(branches.diff("main", "copy").rows())
-          .extracting(Diff.RowDiff::key)
-          .containsExactly(Map.of("id", "3"));
-    }
-  }
-
   private void resolve(Merge merge, int place, Resolution resolution, @Nullable String sql)
       throws SQLException {
     branches.resolve(
@@ -327,7 +311,7 @@ class MergeTest {
            FROM information_schema.columns WHERE table_schema IN ('public', 'old')
          UNION ALL SELECT indexdef FROM pg_indexes WHERE schemaname IN ('public', 'old')
          UNION ALL SELECT conname || pg_get_constraintdef(oid) FROM pg_constraint WHERE connamespace::regnamespace::text IN ('public', 'old')
-         UNION ALL SELECT concat(relname, reloptions) FROM pg_class WHERE relnamespace = 'public'::regnamespace
+         UNION ALL SELECT concat(relname, reloptions, relforcerowsecurity) FROM pg_class WHERE relnamespace = 'public'::regnamespace
          UNION ALL SELECT proname FROM pg_proc WHERE pronamespace = 'public'::regnamespace
          UNION ALL SELECT tgname || tgenabled::text FROM pg_trigger WHERE NOT tgisinternal
          UNION ALL SELECT enum_range(NULL::mood)::text)

@@ -26,25 +26,30 @@ final class TestBranches implements AutoCloseable {
 
   TestBranches(Path folder, String schema) throws SQLException {
     main.execute(schema, "DROP DATABASE " + dev.name());
-    config =
-        ConfigFile.parse(
-            """
+    config = config(folder, main, "");
+    branches = new Branches(config);
+    jobs.add(start(config, main));
+    branches.create("dev", dev.url(), "main");
+    jobs.add(start(BranchConfig.of(config, "dev", dev.url()), dev));
+  }
+
+  static PortableConfig config(Path folder, TestDatabase source, String moreLines) {
+    return ConfigFile.parse(
+        """
         name: %s
         source: {url: '%s'}
         capture-interval: 50ms
         visibility-delay: 0s
         parallelism: 1
+        %s
         """
-                .formatted(main.name(), main.url()),
-            folder);
-    branches = new Branches(config);
-    start(config, main);
-    branches.create("dev", dev.url(), "main");
-    start(BranchConfig.of(config, "dev", dev.url()), dev);
+            .formatted(source.name(), source.url(), moreLines),
+        folder);
   }
 
-  private void start(PortableConfig mirror, TestDatabase database) {
-    jobs.add(EmbeddedJob.start(mirror, Goal.RUN));
+  /** Starts a job, and waits until it has caught up. */
+  static EmbeddedJob start(PortableConfig mirror, TestDatabase database) {
+    EmbeddedJob job = EmbeddedJob.start(mirror, Goal.RUN);
     await()
         .atMost(Duration.ofMinutes(1))
         .until(
@@ -54,6 +59,7 @@ final class TestBranches implements AutoCloseable {
                             + " WHERE s.database = current_database() AND r.state IN ('catchup', 'streaming')")
                     > 0);
     CatchUp.now(mirror);
+    return job;
   }
 
   Merge up(Strategy strategy) throws SQLException {

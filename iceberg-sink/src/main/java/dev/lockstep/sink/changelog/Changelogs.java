@@ -36,6 +36,9 @@ public final class Changelogs {
   /** The last batch of which rows have been trimmed. */
   public static final String TRIMMED_PROPERTY = "lockstep.trimmed-batch";
 
+  /** The latest commit among those rows. */
+  public static final String TRIMMED_LSN_PROPERTY = "lockstep.trimmed-lsn";
+
   private static final String BATCH_PROPERTY = "lockstep.batch";
   private static final Pattern BATCH_IN_NAME = Pattern.compile("-batch(\\d+)-[^/]*$");
 
@@ -48,6 +51,11 @@ public final class Changelogs {
   /** The changelog has every row of the batches after this one. */
   public static long trimmedUpTo(Table changelog) {
     return Long.parseLong(changelog.properties().getOrDefault(TRIMMED_PROPERTY, "0"));
+  }
+
+  /** The changelog has every row that was committed after this position. */
+  public static long trimmedLsn(Table changelog) {
+    return Long.parseLong(changelog.properties().getOrDefault(TRIMMED_LSN_PROPERTY, "0"));
   }
 
   /**

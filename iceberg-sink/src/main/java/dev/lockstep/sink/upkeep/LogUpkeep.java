@@ -59,6 +59,11 @@ final class LogUpkeep {
             long last = old.stream().mapToLong(LogUpkeep::lastBatch).max().orElseThrow();
             edit.setProperty(
                 Changelogs.TRIMMED_PROPERTY, Math.max(last, Changelogs.trimmedUpTo(changelog)));
+            edit.setProperty(
+                Changelogs.TRIMMED_LSN_PROPERTY,
+                old.stream()
+                    .mapToLong(file -> FileStatistics.highest(file, ChangelogSchema.COMMIT_LSN))
+                    .reduce(Changelogs.trimmedLsn(changelog), Math::max));
             if (lifetimes.erasePeriod() != null) {
               Erasure.forgetRemovedFiles(edit.table());
             }
