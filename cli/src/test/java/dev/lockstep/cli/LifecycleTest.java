@@ -1,11 +1,16 @@
 package dev.lockstep.cli;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.awaitility.Awaitility.await;
 
 import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.job.CatchUp;
+import dev.lockstep.job.EmbeddedJob;
+import dev.lockstep.job.Goal;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.testkit.TestDatabase;
 import java.nio.file.Path;
+import java.time.Duration;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.junit.jupiter.api.Test;
@@ -106,6 +111,27 @@ class LifecycleTest {
   }
 
   @Test
+  void statusKnowsTheLastApplyThoughItsBatchIsTrimmed() {
+    try (Mirror mirror = new Mirror(folder, "CREATE TABLE t (id int PRIMARY KEY)")) {
+      mirror.configure(mirror.database().url(), "apply-interval: 1h");
+      try (EmbeddedJob job = EmbeddedJob.start(mirror.config(), Goal.RUN);
+          Lake lake = mirror.lake()) {
+        await()
+            .atMost(Duration.ofMinutes(1))
+            .until(() -> mirror.status().at("/tables/0/snapshot_id").isNumber());
+        await()
+            .atMost(Duration.ofMinutes(1))
+            .until(
+                () -> {
+                  CatchUp.now(mirror.config());
+                  return lake.batches().get(lake.latestRound().finished().batch()).isEmpty();
+                });
+        assertThat(mirror.status().at("/applied/commit_time").isTextual()).isTrue();
+      }
+    }
+  }
+
+  @Test
   void aPausedTableFailsSyncUntilAResyncByAPlainRole() {
     try (Mirror mirror =
         new Mirror(folder, "CREATE TABLE t (id int PRIMARY KEY); INSERT INTO t VALUES (1)")) {
@@ -114,10 +140,19 @@ class LifecycleTest {
       mirror.must("setup", "--role", mirror.role());
       mirror.configure(url, "ddl: {on-destructive: pause}").must("sync");
 
-      mirror.database().execute("TRUNCATE t");
+      mirror.database().execute("INSERT INTO t VALUES (2)", "TRUNCATE t");
       Outcome sync = mirror.run("sync");
       assertThat(sync.exitCode()).isEqualTo(1);
       assertThat(sync.err()).contains("public.t is in state paused", "resync");
+      assertThat(
+              mirror
+                  .must(
+                      "query",
+                      "--format=csv",
+                      "SELECT id FROM public.t UNION ALL SELECT id FROM public_changes.t WHERE id > 0")
+                  .out()
+                  .lines())
+          .containsExactlyInAnyOrder("id", "1", "2");
 
       assertThat(mirror.must("resync", "t").out()).contains("Copied 1 table");
       mirror.must("drop", "--yes");

@@ -68,7 +68,10 @@ class UpkeepTest extends MirrorSuite {
     assertThat(new TargetFiles(target, target.snapshot("audit")).all())
         .allSatisfy(file -> assertThat(LocalFileIO.path(file.data().location())).exists());
     assertThat(theirs).exists();
-    assertThat(Erasure.obstacles(lake)).singleElement().asString().contains("the tag audit");
+    assertThat(Erasure.obstacles(lake, mirror.batch(), lake.latestRound()))
+        .singleElement()
+        .asString()
+        .contains("the tag audit");
     Set<Path> tidy = Set.copyOf(LakeFiles.all(folder));
     await().during(Duration.ofSeconds(2)).until(() -> tidy.containsAll(LakeFiles.all(folder)));
     mirror.execute("DELETE FROM t WHERE id = 1").assertMirrored();

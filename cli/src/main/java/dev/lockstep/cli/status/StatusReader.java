@@ -120,10 +120,10 @@ public final class StatusReader {
                 finished.batch(),
                 Boundary.lsn(finished.position()),
                 finished.at(),
-                position(lake, finished.batch(), finished.at()).commitTime()),
+                finished.commitTime()),
         hold.tables().stream().map(StatusReader::sourceName).toList(),
         batch.end().ignoredMessages(),
-        config.eraseWithin() == null ? List.of() : Erasure.obstacles(lake),
+        config.eraseWithin() == null ? List.of() : Erasure.obstacles(lake, batch, round),
         TableStatus.of(batch, round).stream()
             .map(table -> table(lake, batch, finished, table))
             .sorted(Comparator.comparing(table -> table.source().toString()))

@@ -15,6 +15,7 @@ import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.LakeName;
 import dev.lockstep.sink.state.MirroredTable;
 import dev.lockstep.sink.state.Round;
+import dev.lockstep.sink.state.SourceCommit;
 import dev.lockstep.sink.targets.Targets;
 import dev.lockstep.sink.view.Views;
 import java.time.Duration;
@@ -223,8 +224,14 @@ public final class Finisher implements AutoCloseable {
           snapshots.put(table.id(), table.snapshotId());
         }
       }
+      SourceCommit commit = batch.end().lastCommit();
       return Optional.of(
-          new Round.Finished(batch.number(), batch.end().position(), Instant.now(), snapshots));
+          new Round.Finished(
+              batch.number(),
+              batch.end().position(),
+              commit == null ? null : commit.time(),
+              Instant.now(),
+              snapshots));
     }
 
     private void record(Set<Integer> stillUnsettled, Round.@Nullable Finished finished) {

@@ -29,9 +29,15 @@ public record Round(
   /**
    * Snapshots that all stand at one source commit.
    *
+   * @param commitTime that commit's, which the journal of batches does not keep for long
    * @param snapshots by table id
    */
-  public record Finished(long batch, long position, Instant at, Map<Integer, Long> snapshots) {}
+  public record Finished(
+      long batch,
+      long position,
+      @Nullable Instant commitTime,
+      Instant at,
+      Map<Integer, Long> snapshots) {}
 
   public Map<Integer, AppliedTable> byId() {
     return tables.stream().collect(toMap(AppliedTable::id, table -> table));

@@ -3,6 +3,7 @@ package dev.lockstep.sink.upkeep;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.Threads;
 import dev.lockstep.sink.state.AppliedTable;
+import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.LakeName;
 import dev.lockstep.sink.state.Round;
 import dev.lockstep.sink.state.TableStatus;
@@ -23,14 +24,12 @@ public final class Erasure {
   private Erasure() {}
 
   /** One line for each thing that keeps deleted rows, and that only a person may remove. */
-  public static List<String> obstacles(Lake lake) {
+  public static List<String> obstacles(Lake lake, Batch batch, Round round) {
     List<String> lines = new ArrayList<>();
     new TreeMap<>(new Leases(lake).all())
         .forEach(
-            (name, batch) -> lines.add(name + " keeps the changes from batch " + batch + " on"));
-    Round round = lake.latestRound();
-    lake.batches().latest().stream()
-        .flatMap(batch -> TableStatus.of(batch, round).stream())
+            (name, first) -> lines.add(name + " keeps the changes from batch " + first + " on"));
+    TableStatus.of(batch, round).stream()
         .filter(
             table ->
                 table.applied() != null
