@@ -103,6 +103,21 @@ class SchemaChangeTest extends MirrorSuite {
   }
 
   @Test
+  void letsAPartitionLeaveAPausedTable() {
+    mirror
+        .set("ddl", "{on-destructive: pause}")
+        .execute(
+            "CREATE TABLE p (k int) PARTITION BY LIST (k); CREATE TABLE p1 PARTITION OF p DEFAULT; INSERT INTO p VALUES (1)")
+        .start()
+        .assertMirrored()
+        .execute("TRUNCATE p", "ALTER TABLE p DETACH PARTITION p1")
+        .settle();
+    CatchUp.resync(mirror.config(), Set.of(1));
+    assertThat(mirror.execute("INSERT INTO p1 VALUES (2)").assertMirrored().rows("public.p1"))
+        .containsExactly("2");
+  }
+
+  @Test
   void keepsMirroringATableThatGainsAKeyAndThenAGeneratedColumn() {
     String kind = mirror.source().server().majorVersion() >= 18 ? "VIRTUAL" : "STORED";
     mirror

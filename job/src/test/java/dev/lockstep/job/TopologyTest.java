@@ -13,19 +13,20 @@ import org.apache.flink.streaming.api.graph.StreamNode;
 import org.apache.flink.util.InstantiationUtil;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** What savepoints and clusters depend on. */
 class TopologyTest {
   @TempDir Path folder;
 
   @ParameterizedTest
-  @EnumSource(Goal.class)
-  void keepsItsOperatorIdsAndHoldsNoSecret(Goal goal) throws IOException {
+  @CsvSource({"RUN, hunter2", "RUN, @hunter2", "SYNC, hunter2", "CAPTURE, hunter2"})
+  void keepsItsOperatorIdsAndHoldsNoSecret(Goal goal, String password) throws IOException {
     StreamExecutionEnvironment env = new StreamExecutionEnvironment(new Configuration());
     Topology.build(
         env,
-        ConfigFile.parse("name: shop\nsource: {url: 'postgresql://app:@hunter2@db/shop'}", folder),
+        ConfigFile.parse(
+            "name: shop\nsource: {url: 'postgresql://app:" + password + "@db/shop'}", folder),
         goal);
     StreamGraph graph = env.getStreamGraph();
     assertThat(graph.getStreamNodes())

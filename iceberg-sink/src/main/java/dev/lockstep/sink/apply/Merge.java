@@ -1,6 +1,5 @@
 package dev.lockstep.sink.apply;
 
-import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.lockstep.sink.lake.ChangelogSchema;
@@ -21,7 +20,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -73,19 +71,13 @@ final class Merge {
     try (UnchangedValues unchanged = UnchangedValues.find(form, changes, target)) {
       matchDeletes(1, 0);
       List<Set<DataFile>> runs = runs();
-      if (runs.size() == 1) {
-        target.add(write(runs.get(0), unchanged, writers.get()));
-        return;
-      }
-      Map<Set<DataFile>, List<DataFile>> written = new ConcurrentHashMap<>();
       ExecutorService threads = Threads.pool("lockstep-merge", runs.size());
       try {
-        Threads.forEach(
-            threads, runs, run -> written.put(run, write(run, unchanged, writers.get())));
+        Threads.map(threads, runs, run -> write(run, unchanged, writers.get()))
+            .forEach(target::add);
       } finally {
         threads.shutdownNow();
       }
-      runs.forEach(run -> target.add(requireNonNull(written.get(run))));
     }
   }
 

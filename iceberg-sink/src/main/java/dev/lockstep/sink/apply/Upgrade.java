@@ -30,9 +30,7 @@ final class Upgrade {
     this.before = from.columns();
     this.after = to.columns();
     this.movesExact =
-        from.version() > 0
-            && to.shape().version(from.version()).exactId()
-                != to.shape().version(to.version()).exactId();
+        to.shape().version(from.version()).exactId() != to.shape().version(to.version()).exactId();
   }
 
   boolean needsRewrite() {

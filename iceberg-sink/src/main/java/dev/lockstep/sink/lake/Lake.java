@@ -62,13 +62,18 @@ public final class Lake implements AutoCloseable {
 
   /** Whether the mirror has ever started in this lake. Creates nothing. */
   public static boolean exists(LakeSettings settings) {
-    Path path = settings.path();
-    if (path != null && !Files.exists(Catalogs.database(path))) {
+    if (isUnmade(settings)) {
       return false;
     }
     try (Lake lake = open(settings)) {
       return lake.find(lake.batches.id()).isPresent();
     }
+  }
+
+  /** Whether this is an embedded lake that opening would create. */
+  public static boolean isUnmade(LakeSettings settings) {
+    Path path = settings.path();
+    return path != null && !Files.exists(Catalogs.database(path));
   }
 
   public LakeSettings settings() {

@@ -35,7 +35,7 @@ import org.apache.iceberg.io.SupportsPrefixOperations;
  * The store of the embedded lake. Unlike Hadoop's local file system it forces each file to disk,
  * which it must: once the slot is confirmed, the source no longer has those changes.
  */
-public final class LocalFileIO implements SupportsPrefixOperations {
+public class LocalFileIO implements SupportsPrefixOperations {
   private static final long serialVersionUID = 1L;
   private static final int BUFFER_BYTES = 64 * 1024;
 

@@ -15,6 +15,7 @@ import java.util.concurrent.ThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Consumer;
+import java.util.function.Function;
 
 /** Thread pools that name their threads, let them go when idle, and never keep a process alive. */
 public final class Threads {
@@ -42,12 +43,25 @@ public final class Threads {
 
   /** Runs the action on every item, waits for all of them, and throws the first failure. */
   public static <T> void forEach(ExecutorService pool, Collection<T> items, Consumer<T> action) {
-    List<Future<?>> running = new ArrayList<>();
-    items.forEach(item -> running.add(pool.submit(() -> action.accept(item))));
+    map(
+        pool,
+        items,
+        item -> {
+          action.accept(item);
+          return item;
+        });
+  }
+
+  /** The same, with the results in the order of the items. */
+  public static <T, R> List<R> map(
+      ExecutorService pool, Collection<T> items, Function<T, R> action) {
+    List<Future<R>> running =
+        items.stream().map(item -> pool.submit(() -> action.apply(item))).toList();
+    List<R> results = new ArrayList<>();
     Throwable failure = null;
-    for (Future<?> task : running) {
+    for (Future<R> task : running) {
       try {
-        task.get();
+        results.add(task.get());
       } catch (ExecutionException e) {
         failure = failure == null ? e.getCause() : failure;
       } catch (InterruptedException e) {
@@ -60,6 +74,7 @@ public final class Threads {
     } else if (failure != null) {
       throw (RuntimeException) failure;
     }
+    return results;
   }
 
   /** Waits for a task, and throws what it threw. */

@@ -7,29 +7,37 @@ import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.Boundary;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
-/** Whether the lake can be reached, and can hold all that a mirror writes. */
-final class LakeChecks {
-  private LakeChecks() {}
-
-  static List<Finding> of(LakeSettings settings) {
+/**
+ * Whether the lake can be reached, and can hold all that a mirror writes.
+ *
+ * @param position where it stands, if it has had a slot
+ */
+record LakeChecks(List<Finding> findings, @Nullable Boundary position) {
+  static LakeChecks of(LakeSettings settings) {
     Path path = settings.path();
-    return path == null ? catalog(settings) : folder(path);
-  }
-
-  /** Where the lake stands, if it has had a slot. */
-  static Optional<Boundary> position(LakeSettings settings) {
-    if (!Lake.exists(settings)) {
-      return Optional.empty();
+    List<Finding> findings = new ArrayList<>(path == null ? List.of() : folder(path));
+    if (Lake.isUnmade(settings)) {
+      return new LakeChecks(findings, null);
     }
     try (Lake lake = Lake.open(settings)) {
-      return lake.batches().latest().map(Batch::end).filter(end -> end.position() > 0);
+      if (lake.views().isEmpty()) {
+        findings.add(
+            Finding.advice(
+                "the catalog has no views, so other engines will see targets, but no live views or change feeds",
+                "use a REST or JDBC catalog"));
+      }
+      return new LakeChecks(
+          findings,
+          lake.batches().latest().map(Batch::end).filter(end -> end.position() > 0).orElse(null));
+    } catch (RuntimeException e) {
+      throw LockstepException.in(e).orElseGet(() -> settings.failure("cannot read " + settings, e));
     }
   }
 
-  /** Opening an embedded lake would create it. */
   private static List<Finding> folder(Path path) {
     Path existing = path.toAbsolutePath();
     while (!Files.exists(existing) && existing.getParent() != null) {
@@ -41,19 +49,5 @@ final class LakeChecks {
             Finding.error(
                 "cannot write the lake: " + existing + " is not a writable folder",
                 "set lake.path to a folder that you can write"));
-  }
-
-  private static List<Finding> catalog(LakeSettings settings) {
-    try (Lake lake = Lake.open(settings)) {
-      lake.find(lake.batches().id());
-      return lake.views().isPresent()
-          ? List.of()
-          : List.of(
-              Finding.advice(
-                  "the catalog has no views, so other engines will see targets, but no live views or change feeds",
-                  "use a REST or JDBC catalog"));
-    } catch (RuntimeException e) {
-      throw LockstepException.in(e).orElseGet(() -> settings.failure("cannot read " + settings, e));
-    }
   }
 }

@@ -18,7 +18,6 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
-import java.util.Optional;
 
 /** Looks at the source and the lake as a start of the job would find them. */
 public final class Preflight {
@@ -37,17 +36,16 @@ public final class Preflight {
         return new Report(true, 0, installs, findings);
       }
       Installation installation = new SourceObjects(connection, config.name()).inspect();
-      List<Finding> ofLake;
-      Optional<Boundary> position = Optional.empty();
+      LakeChecks lake;
       try {
-        ofLake = LakeChecks.of(config.lake());
-        position = LakeChecks.position(config.lake());
+        lake = LakeChecks.of(config.lake());
       } catch (LockstepException e) {
         // Only a mirror that has a slot gains by waiting for its lake.
         if (server.slot() != null || e.kind() != LockstepException.Kind.EXTERNAL) {
           throw e;
         }
-        ofLake = List.of(Finding.error(String.valueOf(e.getMessage()), e.hint()));
+        lake =
+            new LakeChecks(List.of(Finding.error(String.valueOf(e.getMessage()), e.hint())), null);
       }
       SourceCatalog catalog = new SourceCatalog(connection);
       TableChecks tables =
@@ -56,7 +54,7 @@ public final class Preflight {
               server,
               catalog.describeAll(),
               catalog.identities(),
-              position.map(Preflight::choices).orElse(Map.of()));
+              lake.position() == null ? Map.of() : choices(lake.position()));
       tables.needingFull().forEach(table -> installs.add("REPLICA IDENTITY FULL on " + table));
       findings.addAll(installation(installation, server));
       findings.addAll(tables.findings());
@@ -65,9 +63,9 @@ public final class Preflight {
               "create those tables on each subscriber, or have the publication list its own")
           .about(installation.installed() ? List.of() : server.publicationsOfAll())
           .forEach(findings::add);
-      findings.addAll(ofLake);
+      findings.addAll(lake.findings());
       findings.addAll(effects(hasTriggers(installation)));
-      boolean slotIsGone = server.slot() == null && position.isPresent();
+      boolean slotIsGone = server.slot() == null && lake.position() != null;
       if (slotIsGone && config.onLostSlot() == OnLostSlot.STOP) {
         findings.add(
             Finding.error(
