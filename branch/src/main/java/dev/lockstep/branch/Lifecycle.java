@@ -6,6 +6,7 @@ import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.BranchConfig;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.SourceConfig;
+import dev.lockstep.job.source.Slot;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
@@ -101,10 +102,7 @@ final class Lifecycle {
     Node node = family.node(name);
     SourceConfig source = node.config().source();
     try (Session server = new Session(BranchConfig.connectBeside(source))) {
-      server.query(
-          "SELECT 1 FROM pg_replication_slots, pg_drop_replication_slot(slot_name) WHERE slot_name = ? AND database = ?",
-          node.config().slotName(),
-          source.database());
+      Slot.drop(server.connection(), source.database(), node.config().slotName());
       if (server.exists("SELECT 1 FROM pg_database WHERE datname = ?", source.database())) {
         try (Session session = node.connect()) {
           new SourceObjects(session.connection(), node.config().name()).uninstall();

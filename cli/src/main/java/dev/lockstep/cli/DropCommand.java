@@ -5,20 +5,16 @@ import dev.lockstep.ddl.SourceObjects;
 import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.PortableConfig;
-import dev.lockstep.job.sql.Queries;
+import dev.lockstep.job.source.Slot;
 import dev.lockstep.sink.lake.Lake;
-import dev.lockstep.sink.lake.Threads;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
 @Command(name = "drop", description = "Removes the slot and all that was installed in the source.")
 final class DropCommand extends MirrorCommand {
-  private static final String IN_USE = "55006";
-  private static final int ATTEMPTS = 10;
 
   @Option(
       names = "--yes",
@@ -49,11 +45,10 @@ final class DropCommand extends MirrorCommand {
           "remove each with `lockstep branch drop NAME` first");
     }
     try (Connection connection = config.source().connect()) {
+      boolean dropped = Slot.drop(connection, connection.getCatalog(), config.slotName());
       out()
           .println(
-              (dropSlot(connection, config.slotName()) ? "Dropped the slot " : "There was no slot ")
-                  + config.slotName()
-                  + ".");
+              (dropped ? "Dropped the slot " : "There was no slot ") + config.slotName() + ".");
       new SourceObjects(connection, config.name()).uninstall();
       out().println("Nothing of the mirror " + config.name() + " is left in the source.");
     }
@@ -80,25 +75,5 @@ final class DropCommand extends MirrorCommand {
       }
       return List.of();
     }
-  }
-
-  /** A slot of that name in another database is someone else's. */
-  private static boolean dropSlot(Connection connection, String slot) throws SQLException {
-    String sql =
-        "SELECT count(pg_drop_replication_slot(slot_name)) FROM pg_replication_slots WHERE slot_name = ? AND database = current_database()";
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-      try {
-        return Queries.number(connection, sql, slot) > 0;
-      } catch (SQLException e) {
-        if (!Queries.is(e, IN_USE)) {
-          throw Queries.failure("cannot drop the slot " + slot, e);
-        }
-        // The server takes a moment to notice that a job has ended.
-        Threads.sleep(Duration.ofMillis(200));
-      }
-    }
-    throw LockstepException.refused(
-        "a job is reading the slot " + slot,
-        "stop it first; for one whose machine died, end the process in pg_replication_slots.active_pid");
   }
 }

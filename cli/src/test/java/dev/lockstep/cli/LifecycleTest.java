@@ -64,7 +64,7 @@ class LifecycleTest {
     assertThat(table.get("live")).hasToString("[\"public_live\",\"order_lines\"]");
     assertThat(table.get("columns")).hasToString("{\"id\":\"id\",\"Unit Price\":\"unit_price\"}");
     assertThat(table.get("state").asText()).isEqualTo("live");
-    assertThat(status.at("/source/slot/active").asBoolean(true)).isFalse();
+    await().until(() -> !mirror.status().at("/source/slot/active").asBoolean(true));
     try (Lake lake = mirror.lake()) {
       Table target = lake.catalog().loadTable(TableIdentifier.of("public", "order_lines"));
       assertThat(target.snapshot(table.get("snapshot_id").asLong()).summary())

@@ -3,6 +3,7 @@ package dev.lockstep.job;
 import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.PortableConfig;
+import dev.lockstep.job.copy.Survey;
 import dev.lockstep.job.note.Note;
 import dev.lockstep.job.note.Notes;
 import dev.lockstep.job.source.Slot;
@@ -39,6 +40,11 @@ public final class CatchUp {
     MirrorConfig mirror = config.resolve();
     try (Lake lake = Lake.open(mirror.lake())) {
       return awaitRunningJob(mirror, lake, wanted)
+          .flatMap(
+              batch ->
+                  batch.end().tables().isEmpty() && survey(mirror, lake)
+                      ? awaitRunningJob(mirror, lake, wanted)
+                      : Optional.of(batch))
           .orElseGet(
               () -> {
                 try (EmbeddedJob job = EmbeddedJob.start(config, Goal.CAPTURE)) {
@@ -72,6 +78,15 @@ public final class CatchUp {
         throw e;
       }
       return false;
+    }
+  }
+
+  /** A new job may have yet to look for its tables. Returns whether there are any to wait for. */
+  private static boolean survey(MirrorConfig mirror, Lake lake) {
+    try (Connection source = mirror.source().connect()) {
+      return new Survey(mirror, lake).run(source) != Survey.Result.AGREES;
+    } catch (SQLException e) {
+      throw Queries.failure("cannot read the source's catalog", e);
     }
   }
 

@@ -28,7 +28,7 @@ class SourceFaultTest {
 
   @BeforeAll
   static void startServer() throws IOException {
-    server = LocalPostgres.start(Map.of("wal_sender_timeout", "1s"));
+    server = LocalPostgres.start(Map.of("wal_sender_timeout", "3s"));
     databases = TestPostgres.of(server);
   }
 
@@ -79,7 +79,7 @@ class SourceFaultTest {
         mirror.execute("INSERT INTO keyless VALUES (1)");
         stalled.awaitReached();
         mirror.execute(
-            "INSERT INTO keyless SELECT generate_series(1, 100000)", "SELECT pg_sleep(2.5)");
+            "INSERT INTO keyless SELECT generate_series(1, 100000)", "SELECT pg_sleep(7)");
       }
       assertThat(mirror.assertMirrored().source().queryLong("SELECT pid " + WALSENDER))
           .isEqualTo(process);

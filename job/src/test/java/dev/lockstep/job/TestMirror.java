@@ -143,7 +143,7 @@ public final class TestMirror implements AutoCloseable {
     } catch (CompletionException e) {
       throw e.getCause() instanceof LockstepException failure ? failure : e;
     }
-    return this;
+    return job == null ? awaitRelease() : this;
   }
 
   /** Starts a job that runs until {@link #stop}, and waits for nothing. */
@@ -194,12 +194,21 @@ public final class TestMirror implements AutoCloseable {
     if (job != null) {
       job.close();
       job = null;
-      waitFor(
-          () ->
-              source.queryLong(
-                      "SELECT count(*) FROM pg_replication_slots WHERE active AND database = current_database()")
-                  == 0);
+      awaitRelease();
     }
+    return this;
+  }
+
+  /** The server takes a moment to notice that a job has ended. */
+  private TestMirror awaitRelease() {
+    String slot = config().resolve().slotName();
+    waitFor(
+        () ->
+            source.queryLong(
+                    "SELECT count(*) FROM pg_replication_slots WHERE active AND slot_name = '"
+                        + slot
+                        + "'")
+                == 0);
     return this;
   }
 

@@ -1,5 +1,6 @@
 package dev.lockstep.job.source;
 
+import dev.lockstep.error.LockstepException;
 import dev.lockstep.job.sql.Queries;
 import dev.lockstep.sink.lake.Threads;
 import java.sql.Connection;
@@ -27,6 +28,8 @@ public record Slot(
     long lagBytes,
     long retainedBytes,
     long limitBytes) {
+  private static final int DROP_ATTEMPTS = 10;
+  private static final String IN_USE = "55006";
   private static final String QUERY =
       """
       SELECT datoid, confirmed_flush_lsn - '0/0', wal_status = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL,
@@ -50,6 +53,26 @@ public record Slot(
             name)
         .stream()
         .findFirst();
+  }
+
+  /** Returns whether there was one. A slot of that name in another database is someone else's. */
+  public static boolean drop(Connection server, String database, String name) {
+    String sql =
+        "SELECT count(pg_drop_replication_slot(slot_name)) FROM pg_replication_slots WHERE slot_name = ? AND database = ?";
+    for (int attempt = 0; attempt < DROP_ATTEMPTS; attempt++) {
+      try {
+        return Queries.number(server, sql, name, database) > 0;
+      } catch (SQLException e) {
+        if (!Queries.is(e, IN_USE)) {
+          throw Queries.failure("cannot drop the slot " + name, e);
+        }
+        // The server takes a moment to notice that a job has ended.
+        Threads.sleep(Duration.ofMillis(200));
+      }
+    }
+    throw LockstepException.refused(
+        "a job is reading the slot " + name,
+        "stop it first; for one whose machine died, end the process in pg_replication_slots.active_pid");
   }
 
   /** Whether a server process has the slot, even for a job that is gone. */
