@@ -17,7 +17,7 @@ abstract class JobCommand extends MirrorCommand {
   final boolean mayStart(MirrorConfig config, Goal goal) {
     Report report;
     try {
-      report = Preflight.run(config);
+      report = EmbeddedJob.whileLoading(() -> Preflight.run(config));
     } catch (LockstepException e) {
       if (goal == Goal.RUN
           && e.kind() == LockstepException.Kind.EXTERNAL

@@ -9,6 +9,8 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.FutureTask;
+import java.util.function.Supplier;
 import org.apache.flink.api.common.JobID;
 import org.apache.flink.api.common.JobSubmissionResult;
 import org.apache.flink.configuration.CheckpointingOptions;
@@ -55,6 +57,27 @@ public final class EmbeddedJob implements AutoCloseable {
     this.cluster = cluster;
     this.id = id;
     this.result = cluster.requestJobResult(id);
+  }
+
+  /**
+   * Does some work that must come before a start, and meanwhile has another core load Flink's RPC
+   * system. Its class loader keeps it out of the class-data archive, so that takes a while.
+   */
+  public static <T> T whileLoading(Supplier<T> work) {
+    FutureTask<?> loading =
+        new FutureTask<>(
+            () ->
+                Rpc.SYSTEM
+                    .localServiceBuilder(new Configuration())
+                    .createAndStart()
+                    .closeAsync()
+                    .get());
+    Threads.daemon("lockstep-rpc", loading).start();
+    try {
+      return work.get();
+    } finally {
+      Threads.join(loading);
+    }
   }
 
   public static EmbeddedJob start(PortableConfig config, Goal goal) {
