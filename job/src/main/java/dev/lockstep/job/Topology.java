@@ -56,7 +56,8 @@ public final class Topology {
   public static Configuration settings() {
     return new Configuration()
         .set(ExecutionOptions.RUNTIME_MODE, RuntimeExecutionMode.STREAMING)
-        .set(ExecutionOptions.BUFFER_TIMEOUT, Duration.ofMillis(10))
+        // Rows travel in chunks, so each record can go at once, with no thread to flush it.
+        .set(ExecutionOptions.BUFFER_TIMEOUT, Duration.ZERO)
         .set(PipelineOptions.GENERIC_TYPES, false)
         .set(PipelineOptions.OBJECT_REUSE, true)
         .set(PipelineOptions.AUTO_GENERATE_UIDS, false)

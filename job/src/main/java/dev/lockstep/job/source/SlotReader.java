@@ -39,10 +39,11 @@ public final class SlotReader implements Producer<CaptureEvent> {
   /** With nothing to mirror, the position is still recorded after this much WAL, to free it. */
   private static final long IDLE_BYTES = 16 << 20;
 
-  private static final Duration BUSY_NAP = Duration.ofMillis(2);
-  private static final Duration IDLE_NAP = Duration.ofMillis(20);
+  /** The socket holds what the server sends meanwhile. Waking more often only costs CPU. */
+  private static final Duration NAP = Duration.ofMillis(20);
+
   private static final Duration RELEASE_PATIENCE = Duration.ofSeconds(25);
-  private static final int NAPS_UNTIL_IDLE = 50;
+  private static final int NAPS_UNTIL_IDLE = 5;
 
   private final MirrorConfig config;
   private final int lanes;
@@ -107,7 +108,7 @@ public final class SlotReader implements Producer<CaptureEvent> {
   private void awaitRelease(Connection source) throws SQLException {
     Instant deadline = Instant.now().plus(RELEASE_PATIENCE);
     while (Slot.isHeld(source, config.slotName()) && deadline.isAfter(Instant.now())) {
-      Threads.sleep(IDLE_NAP.multipliedBy(5));
+      Threads.sleep(NAP.multipliedBy(5));
     }
   }
 
@@ -155,7 +156,7 @@ public final class SlotReader implements Producer<CaptureEvent> {
     long pruneInterval = config.lifetimes().interval().toNanos();
     long endedAt = System.nanoTime();
     long prunedAt = endedAt - pruneInterval;
-    int naps = 0;
+    long naps = 0;
     while (!reading.isStopped()) {
       byte[] message = stream.poll();
       if (message != null) {
@@ -163,7 +164,8 @@ public final class SlotReader implements Producer<CaptureEvent> {
         naps = 0;
       } else {
         reading.caughtUp(stream.caughtUpTo());
-        Threads.sleep(naps++ < NAPS_UNTIL_IDLE ? BUSY_NAP : IDLE_NAP);
+        Threads.sleep(NAP);
+        naps++;
       }
       if (behind != (naps < NAPS_UNTIL_IDLE)) {
         behind = naps < NAPS_UNTIL_IDLE;
