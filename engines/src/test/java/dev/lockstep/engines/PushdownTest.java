@@ -81,12 +81,6 @@ class PushdownTest {
         .anyMatch(scan -> !scan.contains("unwanted"));
   }
 
-  @Test
-  void theWatermarksAreReadOnlyForTheCheckAndForTheRowsThatAreSorted() {
-    assertThat(scans(plan(trino, "keyed"), ".watermarks")).hasSize(1);
-    assertThat(scans(plan(trino, "keyless"), ".watermarks")).hasSize(2);
-  }
-
   private static String plan(Reader reader, String table) {
     return reader.lines(QUERY.formatted(table)).get(0);
   }

@@ -1,18 +1,18 @@
 -- As merge-sorted.sql, but only the rows that resemble a deleted one are sorted. The others pass
--- straight through, and of them only the columns that the query wants are read. The sieve may hold
--- deletes that are not visible yet: those only send more rows to be sorted, and it needs no watermark.
+-- straight through, and of them only the columns that the query wants are read. Both sieves must
+-- end at the watermark: Spark 3.5 may scan each at another snapshot, and they have to agree.
 SELECT {columns}
 FROM (
-  SELECT {slots}, _batch
+  SELECT {slots}
   FROM (
-    SELECT {targetAsSlots}, CAST(0 AS bigint) AS _batch FROM {target} t
+    SELECT {targetAsSlots} FROM {target} t
     UNION ALL
-    SELECT {slots}, _batch FROM {unapplied} c WHERE _op = 'I'
+    SELECT {slots} FROM {changes} c WHERE _op = 'I'
   ) r
-  LEFT JOIN (SELECT DISTINCT {namedKey} FROM {unapplied} c WHERE _op = 'D') d ON {sameKey}
+  LEFT JOIN (SELECT DISTINCT {namedKey} FROM {changes} c WHERE _op = 'D') d ON {sameKey}
   WHERE d.k0 IS NULL
   UNION ALL
-  SELECT {slots}, 0
+  SELECT {slots}
   FROM (
     SELECT {slots},
       sum(weight) OVER (
@@ -22,8 +22,8 @@ FROM (
       UNION ALL
       SELECT {slots}, _seq, CASE _op WHEN 'D' THEN -1 ELSE 1 END FROM {changes} c
     ) r
-    JOIN (SELECT DISTINCT {namedKey} FROM {unapplied} c WHERE _op = 'D') d ON {sameKey}
+    JOIN (SELECT DISTINCT {namedKey} FROM {changes} c WHERE _op = 'D') d ON {sameKey}
   ) r
   WHERE balance > 0
 ) r
-WHERE _batch <= {guarded}
+WHERE {guarded} >= 0
