@@ -30,6 +30,7 @@ import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
@@ -78,7 +79,7 @@ public final class TableApplier {
             Schema schema = TargetSchema.of(table.shape(), table.shape().current());
             Layouts.stage(edit, schema, layout);
             replay(table, from.version(), resets, changes, files, edit.table());
-            layOut(table, files, edit.table(), Layouts.outlivesItsColumn(target.spec(), schema));
+            layOut(table, files, edit.table(), Layouts.dropsAPartitionColumn(target, schema));
             files.stage(edit.table());
             Targets.setPosition(
                 edit, new Targets.Position(mark, batch.end().sequence(), table.shape().current()));
@@ -162,18 +163,27 @@ public final class TableApplier {
         : TargetWriter.plain(staged.io(), staged.location(), form.newRows(), staged.properties());
   }
 
-  /** Rewrites the files that were made without the table's layout: copies, and earlier versions. */
-  private static void layOut(MirroredTable table, TargetFiles files, Table staged, boolean all) {
+  /**
+   * Rewrites the files that were made without the table's layout: copies, and earlier versions.
+   *
+   * @param orphaned whether there may also be files that are partitioned by a dropped column
+   */
+  private static void layOut(
+      MirroredTable table, TargetFiles files, Table staged, boolean orphaned) {
+    Predicate<TargetFile> isOrphaned =
+        file ->
+            Layouts.outlivesItsColumn(
+                requireNonNull(staged.specs().get(file.data().specId())), staged.schema());
+    Predicate<TargetFile> isPlain =
+        file ->
+            file.data().specId() != staged.spec().specId()
+                || requireNonNullElse(file.data().sortOrderId(), 0) != staged.sortOrder().orderId();
     List<TargetFile> misfits =
-        all
-            ? files.all()
-            : files.added().stream()
-                .filter(
-                    file ->
-                        file.data().specId() != staged.spec().specId()
-                            || requireNonNullElse(file.data().sortOrderId(), 0)
-                                != staged.sortOrder().orderId())
-                .toList();
+        Stream.concat(
+                orphaned ? files.all().stream().filter(isOrphaned) : Stream.empty(),
+                files.added().stream().filter(isPlain))
+            .distinct()
+            .toList();
     if (!misfits.isEmpty()) {
       TableForm form = TableForm.of(table, table.shape().current());
       TargetWriter writer = writer(form, staged);

@@ -43,6 +43,13 @@ public final class Layouts {
     return spec.fields().stream().anyMatch(field -> schema.findField(field.sourceId()) == null);
   }
 
+  /** Whether this schema takes away a column by which the target is, or once was, partitioned. */
+  public static boolean dropsAPartitionColumn(Table target, Schema schema) {
+    return target.specs().values().stream()
+        .anyMatch(
+            spec -> outlivesItsColumn(spec, schema) && !outlivesItsColumn(spec, target.schema()));
+  }
+
   public static void stage(TableEdit edit, Schema schema, TableLayout layout) {
     Table table = edit.table();
     TableLayout before = of(table);
@@ -55,20 +62,10 @@ public final class Layouts {
             || table.sortOrder().fields().stream()
                 .anyMatch(field -> schema.findField(field.sourceId()) == null)
             || (table.sortOrder().fields().size() < layout.sortBy().size() && isNew(schema, table));
-    if (repartition && table.spec().isPartitioned()) {
-      UpdatePartitionSpec update = table.updateSpec();
-      table.spec().fields().forEach(field -> update.removeField(field.name()));
-      update.commit();
-    }
-    if (reorder) {
-      table.replaceSortOrder().commit();
-    }
-    edit.setSchema(schema);
-    if (repartition) {
-      partition(table, layout.partitionBy());
-    }
-    if (reorder) {
-      sort(table, layout.sortBy());
+    if (repartition || reorder) {
+      layOutAnew(edit, schema, layout);
+    } else {
+      edit.setSchema(schema);
     }
     if (!layout.equals(before)) {
       edit.change(builder -> builder.removeProperties(before.properties().keySet()));
@@ -77,11 +74,25 @@ public final class Layouts {
     }
   }
 
+  /** Iceberg takes no schema that lacks a column of the layout, so the old layout goes first. */
+  private static void layOutAnew(TableEdit edit, Schema schema, TableLayout layout) {
+    Table table = edit.table();
+    LayoutColumns columns = new LayoutColumns(table, schema);
+    UpdatePartitionSpec update = table.updateSpec();
+    table.spec().fields().forEach(field -> update.removeField(field.name()));
+    update.commit();
+    table.replaceSortOrder().commit();
+    edit.setSchema(schema);
+    partition(table, layout.partitionBy(), columns);
+    sort(table, layout.sortBy(), columns);
+    columns.stage(edit);
+  }
+
   private static boolean isNew(Schema schema, Table table) {
     return !schema.sameSchema(table.schema());
   }
 
-  private static void partition(Table table, List<String> terms) {
+  private static void partition(Table table, List<String> terms, LayoutColumns columns) {
     UpdatePartitionSpec update = table.updateSpec();
     for (String text : terms) {
       // No column is likely to take this name later, which Iceberg would refuse.
@@ -90,12 +101,15 @@ public final class Layouts {
               + LakeNames.choose(text.strip(), taken -> false)
                   .replaceAll("_+", "_")
                   .replaceAll("_$", "");
-      orWarn(table, text, () -> update.addField(name, term(text.strip().toLowerCase(Locale.ROOT))));
+      orWarn(
+          table,
+          text,
+          () -> update.addField(name, term(text.strip().toLowerCase(Locale.ROOT), columns)));
     }
     update.commit();
   }
 
-  private static void sort(Table table, List<String> terms) {
+  private static void sort(Table table, List<String> terms, LayoutColumns columns) {
     ReplaceSortOrder order = table.replaceSortOrder();
     for (String text : terms) {
       List<String> words = List.of(text.strip().toLowerCase(Locale.ROOT).split("\\s+"));
@@ -103,25 +117,26 @@ public final class Layouts {
           table,
           text,
           () -> {
-            Types.NestedField column = table.schema().findField(words.get(0));
+            String name = columns.resolve(words.get(0));
+            Types.NestedField column = table.schema().findField(name);
             ValidationException.check(
                 column != null && column.type().isPrimitiveType(), "it is no plain column");
             if (words.contains("desc")) {
-              order.desc(words.get(0));
+              order.desc(name);
             } else {
-              order.asc(words.get(0));
+              order.asc(name);
             }
           });
     }
     order.commit();
   }
 
-  private static Term term(String text) {
+  private static Term term(String text, LayoutColumns columns) {
     Matcher call = TRANSFORM.matcher(text);
     if (!call.matches()) {
-      return Expressions.ref(text);
+      return Expressions.ref(columns.resolve(text));
     }
-    String column = call.group(3);
+    String column = columns.resolve(call.group(3));
     return switch (call.group(1).replaceAll("s$", "")) {
       case "identity" -> Expressions.ref(column);
       case "year" -> Expressions.year(column);
