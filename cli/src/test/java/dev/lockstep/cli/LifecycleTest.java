@@ -39,7 +39,10 @@ class LifecycleTest {
       assertThat(mirror.must("sync").err()).contains("keep all WAL");
       describesTables(mirror);
 
-      mirror.database().execute("INSERT INTO log VALUES ('a'), ('b')", "DROP TABLE old");
+      mirror
+          .database()
+          .execute(
+              "INSERT INTO log VALUES ('a'), ('b'); TRUNCATE \"Order Lines\"", "DROP TABLE old");
       assertThat(mirror.status().at("/lag/bytes").asLong()).isPositive();
       assertThat(mirror.must("sync", "--no-apply").err()).isEmpty();
       JsonNode status = mirror.status();
@@ -50,6 +53,7 @@ class LifecycleTest {
       assertThat(mirror.must("query", "--format", "csv", recover).out().lines())
           .containsExactly("id", "7");
 
+      namesTheLastFinishedApplyAndATagThatKeepsRows(mirror);
       worksWhileTheSourceIsDown(mirror);
       drops(mirror);
     }
@@ -75,6 +79,19 @@ class LifecycleTest {
     assertThat(mirror.run("resync", "public.order_line").err())
         .contains("did you mean public.Order Lines?");
     assertThat(mirror.run("resync").exitCode()).isEqualTo(2);
+  }
+
+  /** The truncate was applied at once, and the inserts of its transaction were not. */
+  private static void namesTheLastFinishedApplyAndATagThatKeepsRows(Mirror mirror) {
+    try (Lake lake = mirror.lake()) {
+      Table target = lake.catalog().loadTable(TableIdentifier.of("public", "order_lines"));
+      long named = mirror.status().at("/tables/0/snapshot_id").asLong();
+      assertThat(target.currentSnapshot().summary()).containsEntry("total-records", "0");
+      assertThat(target.snapshot(named).summary()).containsEntry("total-records", "1");
+      target.manageSnapshots().createTag("audit", named).commit();
+    }
+    mirror.configure(mirror.database().url(), "erase-within: 30d");
+    assertThat(mirror.status().at("/erasure_obstacles/0").asText()).contains("the tag audit");
   }
 
   private static void worksWhileTheSourceIsDown(Mirror mirror) {

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.ddl.SourceObjects;
 import dev.lockstep.ddl.TriggerOptions;
 import dev.lockstep.sink.state.TableStatus;
+import dev.lockstep.sink.upkeep.Erasure;
 import org.junit.jupiter.api.Test;
 
 /** Changes of which no trigger tells. */
@@ -52,6 +53,10 @@ class UnreportedChangeTest extends MirrorSuite {
     assertThat(mirror.copies("public.t")).isEqualTo(1);
     assertThat(mirror.table("public.hidden").state()).isEqualTo(TableStatus.State.NEEDS_COPY);
     assertThat(mirror.table("public.hidden").reason()).contains("BYPASSRLS");
+    assertThat(Erasure.obstacles(mirror.lake(), mirror.batch(), mirror.lake().latestRound()))
+        .singleElement()
+        .asString()
+        .contains("hidden");
 
     mirror.execute("ALTER ROLE " + role + " BYPASSRLS").assertMirrored();
   }

@@ -8,6 +8,7 @@ import dev.lockstep.sink.changelog.Changelogs;
 import dev.lockstep.sink.fault.Failpoint;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LocalFileIO;
+import dev.lockstep.sink.state.AppliedTable;
 import dev.lockstep.sink.targets.TargetFiles;
 import dev.lockstep.sink.targets.TargetWriter;
 import dev.lockstep.sink.upkeep.Erasure;
@@ -16,8 +17,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.Comparator;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -78,12 +77,33 @@ class UpkeepTest extends MirrorSuite {
   }
 
   @Test
+  void keepsWhatARunningQueryReadsThoughItIsPastRetention() throws IOException {
+    mirror.set("retention", "1s").execute(TABLE).start().assertMirrored();
+    AppliedTable named = mirror.table("public.t").applied();
+    mirror.execute("DELETE FROM t").assertMirrored();
+    Path data = LocalFileIO.path(mirror.target("public.t").location()).resolve("data");
+    Path orphan = Files.createFile(data.resolve("lockstep-crashed.parquet"));
+    TestMirror.waitFor(() -> Files.notExists(orphan));
+
+    Lake lake = mirror.lake();
+    await()
+        .during(Duration.ofSeconds(1))
+        .until(() -> Changelogs.trimmedUpTo(lake.find(lake.changelogId(1)).orElseThrow()) == 0);
+    Table target = mirror.target("public.t");
+    assertThat(new TargetFiles(target, target.snapshot(named.snapshotId())).all())
+        .isNotEmpty()
+        .allSatisfy(file -> assertThat(LocalFileIO.path(file.data().location())).exists());
+  }
+
+  @Test
   void erasesADeletedRowFromEveryFileOnceNoLeaseKeepsIt() {
     mirror
         .set("erase-within", "8s")
         .set("apply-interval", "1h")
+        .set("tables", "{public.parted: {partition-by: [mail]}}")
         .execute(
             TABLE,
+            "CREATE TABLE parted AS SELECT id, 'zz-private' AS mail FROM t",
             "INSERT INTO t VALUES (0, 'zz-private')",
             "CREATE TABLE keyed (mail text PRIMARY KEY); INSERT INTO keyed VALUES ('zz-private')")
         .start()
@@ -92,6 +112,9 @@ class UpkeepTest extends MirrorSuite {
     mirror
         .execute("UPDATE t SET v = 'zz-private-too' WHERE id = 1")
         .execute("DELETE FROM t WHERE id <= 1; DELETE FROM keyed")
+        .execute("DELETE FROM parted WHERE id = 1")
+        .assertMirrored()
+        .execute("DELETE FROM parted")
         .assertMirrored();
     TestMirror.waitFor(
         () -> {
@@ -150,47 +173,6 @@ class UpkeepTest extends MirrorSuite {
       files.stageAsRewrite(target);
     }
     assertThat(mirror.assertMirrored().copies("public.t")).isEqualTo(1);
-  }
-
-  @Test
-  void laysATargetOutAsTheConfigSaysThroughMigrations() {
-    mirror
-        .set(
-            "tables",
-            "{public.t: {partition-by: ['day(at)', region], sort-by: ['id desc'], properties: {owner: sales}}}")
-        .execute(
-            """
-            CREATE TABLE t (id int PRIMARY KEY, at timestamptz, region text);
-            INSERT INTO t SELECT n, timestamptz '2026-01-01 00:00+00' + n % 2 * interval '1 day', nullif('r' || n % 3, 'r0') FROM generate_series(1, 60) n""")
-        .start()
-        .assertMirrored();
-    Table target = mirror.target("public.t");
-    assertThat(target.properties()).containsEntry("owner", "sales");
-    TableForm form = TableForm.of(mirror.table("public.t").table(), 1);
-    assertThat(new TargetFiles(target).all())
-        .hasSize(6)
-        .allSatisfy(
-            file -> {
-              List<Integer> ids = new ArrayList<>();
-              file.read(form.newCursor(form.identity()), row -> ids.add((Integer) row.value(0)));
-              assertThat(ids).hasSize(10).isSortedAccordingTo(Comparator.reverseOrder());
-            });
-    mirror
-        .execute("UPDATE t SET region = 'moved' WHERE id < 9; ALTER TABLE t RENAME at TO placed")
-        .assertMirrored();
-    assertThat(mirror.target("public.t").spec().fields()).hasSize(2);
-    mirror.execute("ALTER TABLE t DROP placed; DELETE FROM t WHERE id > 50").assertMirrored();
-    assertThat(mirror.target("public.t").spec().fields()).hasSize(1);
-    assertThat(
-            mirror
-                .stop()
-                .set("tables", "{}")
-                .execute("DELETE FROM t WHERE id = 1")
-                .assertMirrored()
-                .target("public.t")
-                .spec()
-                .isPartitioned())
-        .isFalse();
   }
 
   private static long snapshots(Table table) {

@@ -32,9 +32,8 @@ public final class Erasure {
     TableStatus.of(batch, round).stream()
         .filter(
             table ->
-                table.applied() != null
-                    && (table.state() == TableStatus.State.PAUSED
-                        || table.state() == TableStatus.State.NEEDS_COPY))
+                table.state() == TableStatus.State.PAUSED
+                    || table.state() == TableStatus.State.NEEDS_COPY)
         .forEach(
             table ->
                 lines.add(
@@ -67,7 +66,8 @@ public final class Erasure {
           .filter(
               target ->
                   target.currentSnapshot().snapshotId() != table.snapshotId()
-                      || listsRemovedFiles(target)
+                      || listsRemovedDataFiles(target)
+                      || listsRemovedDeleteFiles(target)
                       || new TargetFiles(target)
                           .all().stream().anyMatch(file -> file.deadRows() > 0))
           .isPresent();
@@ -91,9 +91,13 @@ public final class Erasure {
         .toList();
   }
 
-  /** Manifests go on listing removed files, with the lowest and highest value of each column. */
+  /** Manifests go on listing removed files, with their partition and the bounds of each column. */
   static void forgetRemovedFiles(Table table) {
-    if (listsRemovedFiles(table)) {
+    if (listsRemovedDeleteFiles(table)) {
+      // Any commit leaves out a manifest that lists no live file.
+      table.newAppend().commit();
+    }
+    if (listsRemovedDataFiles(table)) {
       table
           .rewriteManifests()
           .clusterBy(file -> 0)
@@ -102,9 +106,16 @@ public final class Erasure {
     }
   }
 
-  private static boolean listsRemovedFiles(Table table) {
+  private static boolean listsRemovedDataFiles(Table table) {
     Snapshot current = table.currentSnapshot();
     return current != null
         && current.dataManifests(table.io()).stream().anyMatch(ManifestFile::hasDeletedFiles);
+  }
+
+  private static boolean listsRemovedDeleteFiles(Table table) {
+    Snapshot current = table.currentSnapshot();
+    return current != null
+        && current.deleteManifests(table.io()).stream()
+            .anyMatch(manifest -> !manifest.hasAddedFiles() && !manifest.hasExistingFiles());
   }
 }
