@@ -88,6 +88,20 @@ class ChangeFeedTest {
 
   @ParameterizedTest
   @MethodSource("readers")
+  void aConsumerLoadsEvenAnEmptyTableAfreshWithThePlaceToResumeFrom(Reader reader) {
+    String last = reader.lines("SELECT _seq FROM public_changes.t WHERE _op = 'T'").get(0);
+
+    assertThat(
+            reader.lines(
+                """
+                SELECT t.id, f.resume_after
+                FROM (SELECT coalesce(max(_seq), 0) AS resume_after FROM public_changes.t) f
+                LEFT JOIN public_live.t t ON true"""))
+        .containsExactly("NULL " + last);
+  }
+
+  @ParameterizedTest
+  @MethodSource("readers")
   void oldRowsTakeTodaysTypesAndANewCopyFollowsThem(Reader reader) {
     if (reader.is("spark")) {
       reader.query("SET TIME ZONE 'Europe/Berlin'");
