@@ -100,10 +100,8 @@ class UpkeepTest extends MirrorSuite {
     mirror
         .set("erase-within", "8s")
         .set("apply-interval", "1h")
-        .set("tables", "{public.parted: {partition-by: [mail]}}")
         .execute(
             TABLE,
-            "CREATE TABLE parted AS SELECT id, 'zz-private' AS mail FROM t",
             "INSERT INTO t VALUES (0, 'zz-private')",
             "CREATE TABLE keyed (mail text PRIMARY KEY); INSERT INTO keyed VALUES ('zz-private')")
         .start()
@@ -112,9 +110,6 @@ class UpkeepTest extends MirrorSuite {
     mirror
         .execute("UPDATE t SET v = 'zz-private-too' WHERE id = 1")
         .execute("DELETE FROM t WHERE id <= 1; DELETE FROM keyed")
-        .execute("DELETE FROM parted WHERE id = 1")
-        .assertMirrored()
-        .execute("DELETE FROM parted")
         .assertMirrored();
     TestMirror.waitFor(
         () -> {
@@ -125,6 +120,22 @@ class UpkeepTest extends MirrorSuite {
     new Leases(mirror.lake()).release("branch");
     TestMirror.waitFor(() -> LakeFiles.containing(folder, "zz-priv").isEmpty());
     assertThat(mirror.assertMirrored().rows("public.t")).hasSize(99);
+  }
+
+  @Test
+  void erasesThePartitionOfADeleteFileThatWentWithItsLastRow() {
+    mirror
+        .set("tables", "{public.t: {partition-by: [mail]}}")
+        .execute("CREATE TABLE t AS SELECT id, 'zz-private' AS mail FROM generate_series(1, 9) id")
+        .start()
+        .assertMirrored()
+        .execute("DELETE FROM t WHERE id = 1")
+        .assertMirrored()
+        .execute("DELETE FROM t")
+        .assertMirrored();
+
+    mirror.stop().set("erase-within", "4s").start();
+    TestMirror.waitFor(() -> LakeFiles.containing(folder, "zz-priv").isEmpty());
   }
 
   @Test
