@@ -26,9 +26,11 @@ public interface Dialect {
     return List.of(value, cast(value, Types.StringType.get()));
   }
 
-  /** Whether {@code from <= value < until}, where a null {@code until} is no limit. */
-  default String isWithin(String value, String from, String until) {
-    return "%s <= %s AND (%s IS NULL OR %s > %s)".formatted(from, value, until, until, value);
+  /**
+   * Whether the engine plans a scalar subquery as a join, and not as a value that it gets first.
+   */
+  default boolean joinsSubqueries() {
+    return false;
   }
 
   /** A timestamp without a zone, read as UTC whatever the session's zone is. */

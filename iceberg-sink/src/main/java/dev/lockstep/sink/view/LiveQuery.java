@@ -23,6 +23,7 @@ import org.apache.iceberg.Schema;
  */
 public final class LiveQuery {
   private static final Template KEYED = new Template("merge-keyed.sql");
+  private static final Template SPANNED = new Template("merge-spanned.sql");
   private static final Template SORTED = new Template("merge-sorted.sql");
   private static final Template SIEVED = new Template("merge-sieved.sql");
 
@@ -58,7 +59,6 @@ public final class LiveQuery {
     parts.put("unapplied", unapplied);
     parts.put("changes", "(SELECT * FROM " + unapplied + " u WHERE _batch <= " + last + ")");
     parts.put("guarded", guarded);
-    parts.put("alive", dialect.isWithin(guarded, "r._batch", "d.deleted_in"));
     parts.put("slots", String.join(", ", slots.keySet()));
     parts.put(
         "targetAsSlots",
@@ -67,7 +67,8 @@ public final class LiveQuery {
             .collect(joining(", ")));
     parts.put("columns", columns());
     if (identity.isJoinableKey()) {
-      return KEYED.fill(joinedOn(identity.joinKey(), parts));
+      Template merge = dialect.joinsSubqueries() ? SPANNED : KEYED;
+      return merge.fill(joinedOn(identity.joinKey(), parts));
     }
     parts.put("identity", String.join(", ", identity.grouping()));
     List<String> sieve = identity.sieve();

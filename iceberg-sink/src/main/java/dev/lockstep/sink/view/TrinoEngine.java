@@ -79,10 +79,10 @@ record TrinoEngine(String catalog) implements Engine {
     };
   }
 
-  /** Trino would run a subquery again for each time that it is named. */
+  /** Trino then loses its estimate of the deletes, and shuffles the whole target to join them. */
   @Override
-  public String isWithin(String value, String from, String until) {
-    return "%s BETWEEN %s AND coalesce(%s - 1, %s)".formatted(value, from, until, Long.MAX_VALUE);
+  public boolean joinsSubqueries() {
+    return true;
   }
 
   @Override

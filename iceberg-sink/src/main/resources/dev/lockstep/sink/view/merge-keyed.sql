@@ -1,6 +1,4 @@
--- A delete ends the row that came just before it under the same key: an insert, or else the
--- target's. Each row then has a span of batches, and only the last step needs the watermark.
--- That keeps the deletes free of joins, without which Trino would shuffle the whole target.
+-- A row lives unless the last delete of its key came after it.
 SELECT {columns}
 FROM (
   SELECT {targetAsSlots}, CAST(0 AS bigint) AS _batch, CAST(-1 AS bigint) AS _seq FROM {target} t
@@ -8,11 +6,9 @@ FROM (
   SELECT {slots}, _batch, _seq FROM {unapplied} c WHERE _op = 'I'
 ) r
 LEFT JOIN (
-  SELECT * FROM (
-    SELECT {namedKey}, _op, _batch AS deleted_in,
-      lag(_seq, 1, -1) OVER (PARTITION BY {key} ORDER BY _seq) AS deleted_seq
-    FROM {unapplied} c
-  ) c
-  WHERE _op = 'D'
-) d ON {sameKey} AND r._seq = d.deleted_seq
-WHERE {alive}
+  SELECT {namedKey}, max(_seq) AS deleted_at
+  FROM {unapplied} c
+  WHERE _op = 'D' AND _batch <= {guarded}
+  GROUP BY {key}
+) d ON {sameKey}
+WHERE r._batch <= {guarded} AND (d.deleted_at IS NULL OR d.deleted_at < r._seq)
