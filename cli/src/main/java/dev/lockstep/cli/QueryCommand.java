@@ -7,12 +7,18 @@ import dev.lockstep.job.config.MirrorConfig;
 import dev.lockstep.job.config.PortableConfig;
 import dev.lockstep.sink.lake.Lake;
 import java.time.Duration;
+import java.util.Map;
+import java.util.Stack;
 import picocli.CommandLine.Command;
+import picocli.CommandLine.IParameterPreprocessor;
+import picocli.CommandLine.Model.ArgSpec;
+import picocli.CommandLine.Model.CommandSpec;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
 
 @Command(
     name = "query",
+    preprocessor = QueryCommand.LeadingComment.class,
     description = "Queries targets, live views and change feeds with embedded DuckDB.")
 final class QueryCommand extends MirrorCommand {
   /** Beyond the visibility delay, for which a view refuses after its columns have changed. */
@@ -41,6 +47,22 @@ final class QueryCommand extends MirrorCommand {
         LakeQuery query = new LakeQuery(lake, cacheMib, config.visibilityDelay().plus(PATIENCE))) {
       format.print(query, sql, out());
     }
+    if (out().checkError()) {
+      throw LockstepException.external(
+          "the result could not be written to its end",
+          "make room on the disk, or see why the program that reads it stopped",
+          null);
+    }
     return 0;
+  }
+
+  /** Keeps SQL that begins with a comment from being taken for an option. */
+  static final class LeadingComment implements IParameterPreprocessor {
+    @Override
+    public boolean preprocess(
+        Stack<String> words, CommandSpec command, ArgSpec argument, Map<String, Object> info) {
+      words.replaceAll(word -> word.startsWith("--") && word.contains("\n") ? " " + word : word);
+      return false;
+    }
   }
 }

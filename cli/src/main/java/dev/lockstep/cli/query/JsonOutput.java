@@ -15,14 +15,26 @@ import java.io.UncheckedIOException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** A JSON array with an object on each line. Numbers keep every digit. */
 final class JsonOutput {
-  static final String AS_JSON = "CAST(to_json(COLUMNS(*)) AS varchar)";
+  /** By itself DuckDB takes a short decimal through a double, and writes 0.1f with 17 digits. */
+  static final String AS_JSON =
+      """
+      CASE
+        WHEN typeof(COLUMNS(*)) LIKE 'DECIMAL(%)' THEN COLUMNS(*)::varchar
+        WHEN typeof(COLUMNS(*)) = 'FLOAT' THEN to_json(COLUMNS(*)::varchar::double)::varchar
+        WHEN typeof(COLUMNS(*)) = 'FLOAT[]' THEN to_json(COLUMNS(*)::varchar::double[])::varchar
+        ELSE to_json(COLUMNS(*))::varchar
+      END""";
+
+  private static final Pattern BARE_POINT = Pattern.compile("^(-?)\\.");
 
   private static final JsonFactory JSON =
       JsonFactory.builder()
           .enable(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS)
+          .enable(JsonReadFeature.ALLOW_LEADING_DECIMAL_POINT_FOR_NUMBERS)
           .streamReadConstraints(
               StreamReadConstraints.builder().maxStringLength(Integer.MAX_VALUE).build())
           .disable(StreamWriteFeature.AUTO_CLOSE_TARGET)
@@ -52,7 +64,7 @@ final class JsonOutput {
     return count;
   }
 
-  /** DuckDB writes NaN and Infinity bare, which JSON does not allow. */
+  /** DuckDB writes NaN and Infinity bare, and .5 for 0.5, which JSON does not allow. */
   private static void copy(String value, JsonGenerator json) throws IOException {
     try (JsonParser parser = JSON.createParser(value)) {
       for (JsonToken token = parser.nextToken(); token != null; token = parser.nextToken()) {
@@ -61,7 +73,7 @@ final class JsonOutput {
         } else if (parser.isNaN()) {
           json.writeString(parser.getText());
         } else {
-          json.writeNumber(parser.getText());
+          json.writeNumber(BARE_POINT.matcher(parser.getText()).replaceFirst("$10."));
         }
       }
     }

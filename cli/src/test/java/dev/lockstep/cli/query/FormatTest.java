@@ -66,6 +66,22 @@ class FormatTest {
   }
 
   @Test
+  void jsonWritesNumbersAsTheSourceDoes() {
+    String sql =
+        """
+        SELECT 19.9::decimal(10, 2) AS price, 5::decimal(10, 0) AS whole, NULL::decimal(3, 1) AS none,
+          [0.5, -0.5]::decimal(18, 18)[] AS parts, -0.25::decimal(2, 2) AS part, 0.1::real AS r,
+          'inf'::real AS inf, [0.1::real, NULL, 'nan'] AS vector, {'a': 1.5::decimal(2, 1)} AS s""";
+
+    assertThat(print(Format.JSON, sql))
+        .contains(
+            """
+            {"price":19.90,"whole":5,"none":null,\
+            "parts":[0.500000000000000000,-0.500000000000000000],"part":-0.25,"r":0.1,\
+            "inf":"Infinity","vector":[0.1,null,"NaN"],"s":{"a":1.5}}""");
+  }
+
+  @Test
   void aTableAlignsItsColumnsAndShowsControlCharacters() {
     String sql = "FROM (VALUES (5, chr(27) || 'x'), (100, NULL)) t(n, text) ORDER BY n DESC";
 

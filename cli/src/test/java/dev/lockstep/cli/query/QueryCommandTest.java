@@ -2,9 +2,12 @@ package dev.lockstep.cli.query;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import dev.lockstep.cli.Main;
 import dev.lockstep.cli.Mirror;
 import dev.lockstep.cli.Outcome;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -80,6 +83,26 @@ class QueryCommandTest {
     assertThat(outcome.exitCode()).isEqualTo(2);
     assertThat(outcome.out()).isEmpty();
     assertThat(outcome.err()).startsWith("error: Binder Error").contains("nope");
+  }
+
+  @Test
+  void aQueryMayBeAFileAsAnEditorSavesIt() {
+    assertThat(csv("-- revenue = 1\r\nSELECT 1;\r\n")).containsExactly("1");
+    assertThat(csv("\uFEFF-- revenue\r\nSELECT 2")).containsExactly("2");
+  }
+
+  @Test
+  void aResultThatCannotBeWrittenFails() {
+    PrintWriter closed = new PrintWriter(new StringWriter());
+    closed.close();
+    StringWriter err = new StringWriter();
+
+    int exitCode =
+        Main.execute(
+            closed, new PrintWriter(err), "query", "-c", mirror.file().toString(), "SELECT 1");
+
+    assertThat(exitCode).isEqualTo(1);
+    assertThat(err.toString()).contains("could not be written");
   }
 
   private List<String> csv(String sql) {
