@@ -26,6 +26,7 @@ class ChangeFeedTest {
     mirror.execute(
         "CREATE TABLE t (id int PRIMARY KEY, a varchar(9), b text, n numeric(3, 1), gone int)",
         "CREATE TABLE retyped (id int, at timestamp, zoned timestamptz, n numeric, l int)",
+        "CREATE TABLE loosened (big numeric(30), fine numeric(30, 20), wide numeric(78))",
         "CREATE TABLE parted (id int) PARTITION BY LIST (id)",
         "CREATE TABLE one PARTITION OF parted FOR VALUES IN (1)");
     mirror.sync();
@@ -36,6 +37,7 @@ class ChangeFeedTest {
                 "INSERT INTO t VALUES (1, 'a', 'b', 'NaN', 0) RETURNING pg_current_xact_id()");
     mirror.execute(
         "INSERT INTO retyped VALUES (1, '2024-03-31 02:30', '2024-10-27 00:30+00', 'NaN', 5)",
+        "INSERT INTO loosened VALUES (1e25, 0.12345678901234567891, 1e40), (1, 0.5, NULL)",
         "TRUNCATE one");
     mirror.sync(Goal.CAPTURE);
     mirror.execute(
@@ -44,6 +46,7 @@ class ChangeFeedTest {
         "UPDATE t SET n = 1000, late = 7",
         "DELETE FROM t",
         "TRUNCATE t",
+        "ALTER TABLE loosened ALTER big TYPE numeric, ALTER fine TYPE numeric, ALTER wide TYPE numeric",
         "SET TimeZone = 'UTC'; ALTER TABLE retyped ALTER id TYPE bigint, ALTER at TYPE timestamptz,"
             + " ALTER zoned TYPE timestamp, ALTER n TYPE text, ALTER l TYPE int[] USING ARRAY[l]");
     mirror.sync();
@@ -98,6 +101,18 @@ class ChangeFeedTest {
                 FROM (SELECT coalesce(max(_seq), 0) AS resume_after FROM public_changes.t) f
                 LEFT JOIN public_live.t t ON true"""))
         .containsExactly("NULL " + last);
+  }
+
+  @ParameterizedTest
+  @MethodSource("readers")
+  void anOldNumberThatTodaysTypeCannotHoldKeepsItsText(Reader reader) {
+    assertThat(
+            reader.lines(
+                "SELECT big = 1, _exact.big, _exact.fine, _exact.wide FROM public_changes.loosened"
+                    + " WHERE _op = 'I' ORDER BY _seq"))
+        .containsExactly(
+            "NULL 1" + "0".repeat(25) + " 0.12345678901234567891 1" + "0".repeat(40),
+            "true NULL NULL NULL");
   }
 
   @ParameterizedTest

@@ -5,7 +5,7 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * A source column for as long as it keeps one lake type. A change of type ends it and begins
- * another with the same attribute number.
+ * another, and so does a restore of the source that gives it another attribute number.
  *
  * <p>It owns a block of field ids: its own, then that of its exact text, then its nested fields'.
  *
@@ -16,6 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param changelogId the start of its block of ids in the changelog
  * @param targetId the start of its block in the target: that of its predecessor, where Iceberg can
  *     promote the one type to the other
+ * @param origin the {@code changelogId} of its earliest predecessor, or else its own
  * @param initial the source's text of the value that older rows have, if not null
  */
 public record Column(
@@ -27,7 +28,12 @@ public record Column(
     int until,
     int changelogId,
     int targetId,
+    int origin,
     @Nullable String initial) {
+
+  public Column {
+    origin = origin == 0 ? changelogId : origin;
+  }
 
   public boolean isIn(int version) {
     return since <= version && (until == 0 || version < until);
@@ -45,11 +51,11 @@ public record Column(
 
   public Column named(String newSourceName, String newName) {
     return new Column(
-        number, newSourceName, newName, type, since, until, changelogId, targetId, initial);
+        number, newSourceName, newName, type, since, until, changelogId, targetId, origin, initial);
   }
 
   public Column endedAt(int version) {
     return new Column(
-        number, sourceName, name, type, since, version, changelogId, targetId, initial);
+        number, sourceName, name, type, since, version, changelogId, targetId, origin, initial);
   }
 }

@@ -11,6 +11,7 @@ import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.types.Type;
+import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 
 /** A changelog under today's column names and types. */
@@ -55,8 +56,12 @@ public final class FeedQuery {
             values.add(past.exactSlot());
           }
         }
-        convert(past.slot(), past.type().icebergType(1), column.type().icebergType(1))
-            .ifPresent(values::add);
+        Type from = past.type().icebergType(1);
+        Type to = column.type().icebergType(1);
+        convert(past.slot(), from, to).ifPresent(values::add);
+        if (mayLoseDigits(from, to)) {
+          texts.add(textIfChanged(past.slot(), from, to));
+        }
       }
       columns.add(firstOf(values) + " AS " + dialect.identifier(column.name()));
       if (column.type().canBeInexact()) {
@@ -87,7 +92,7 @@ public final class FeedQuery {
 
   /** A column under each type that it has had. A row has a value in one of them at most. */
   private static List<Column> history(Shape shape, Column column) {
-    return shape.columns().stream().filter(past -> past.number() == column.number()).toList();
+    return shape.columns().stream().filter(past -> past.origin() == column.origin()).toList();
   }
 
   private static String firstOf(List<String> values) {
@@ -111,6 +116,23 @@ public final class FeedQuery {
     return isCastable(from, to)
         ? Optional.of("TRY_CAST(" + value + " AS " + dialect.type(to) + ")")
         : Optional.empty();
+  }
+
+  /** Plain {@code numeric} takes any other without a rewrite, but its lake type does not. */
+  private static boolean mayLoseDigits(Type from, Type to) {
+    return to.typeId() == Type.TypeID.DECIMAL
+        && (from.typeId() == Type.TypeID.STRING
+            || (from.typeId() == Type.TypeID.DECIMAL
+                && !TypeUtil.isPromotionAllowed(from, to.asPrimitiveType())));
+  }
+
+  private String textIfChanged(String value, Type from, Type to) {
+    return "CASE WHEN TRY_CAST(TRY_CAST(%1$s AS %2$s) AS %3$s) IS DISTINCT FROM %1$s THEN %4$s END"
+        .formatted(
+            value,
+            dialect.type(to),
+            dialect.type(from),
+            dialect.cast(value, Types.StringType.get()));
   }
 
   private static boolean isCastable(Type from, Type to) {

@@ -37,8 +37,8 @@ class MergeTest {
   private static final ValueType INT = ValueType.of(ValueType.Kind.INT);
   private static final List<Column> COLUMNS =
       List.of(
-          new Column(1, "id", "id", INT, 1, 0, 100, 100, null),
-          new Column(2, "v", "v", INT, 1, 0, 102, 102, null));
+          new Column(1, "id", "id", INT, 1, 0, 100, 100, 100, null),
+          new Column(2, "v", "v", INT, 1, 0, 102, 102, 102, null));
 
   @TempDir Path folder;
   private long sequence;

@@ -36,7 +36,8 @@ class ViewsTest {
   private static final Shape SHAPE =
       new Shape(
           List.of(
-              new Column(1, "id", "id", ValueType.of(ValueType.Kind.INT), 1, 0, 100, 100, null)),
+              new Column(
+                  1, "id", "id", ValueType.of(ValueType.Kind.INT), 1, 0, 100, 100, 100, null)),
           List.of(new Shape.Version(List.of(1), 0, false)),
           102);
 

@@ -146,7 +146,11 @@ public final class CatalogFollower {
         forgetChoice(table.id());
         continue;
       }
-      evolve(table, now, ColumnChoices.rebind(table, now));
+      ColumnChoice choice = ColumnChoices.rebind(table, now);
+      Evolution evolution =
+          Evolution.byName(
+              table.shape(), table.source(), Descriptions.chosen(now, choice), serverVersion);
+      evolve(table, now, choice, evolution.shape());
       registry.put(
           registry
               .get(table.id())
@@ -230,10 +234,13 @@ public final class CatalogFollower {
       return;
     }
     ColumnChoice choice = ColumnChoices.choose(config.selection(), now, table);
-    boolean needsCopy = evolve(table, now, choice);
+    Evolution evolution =
+        Evolution.of(
+            table.shape(), table.source(), Descriptions.chosen(now, choice), serverVersion);
+    evolve(table, now, choice, evolution.shape());
     if (!choice.leftOut().keySet().containsAll(table.choice().leftOut().keySet())) {
       registry.copyWhole(table.id(), "a column joined the selection");
-    } else if (needsCopy) {
+    } else if (evolution.needsCopy()) {
       registry.copyWhole(table.id(), "a column's values changed with its type");
     } else if (observed && Descriptions.suggestsRewrite(table.source(), now)) {
       registry.copyWhole(table.id(), "it may have been rewritten");
@@ -244,20 +251,14 @@ public final class CatalogFollower {
     }
   }
 
-  /** Returns whether the table needs a copy. */
-  private boolean evolve(MirroredTable table, TableDescription now, ColumnChoice choice) {
-    Evolution evolution =
-        Evolution.of(
-            table.shape(), table.source(), Descriptions.chosen(now, choice), serverVersion);
+  private void evolve(MirroredTable table, TableDescription now, ColumnChoice choice, Shape shape) {
     MirroredTable changed =
-        table.describedAs(
-            table.name(), Descriptions.stored(now, choice), choice, evolution.shape());
-    if (!evolution.shape().equals(table.shape())) {
+        table.describedAs(table.name(), Descriptions.stored(now, choice), choice, shape);
+    if (!shape.equals(table.shape())) {
       registry.putEpoch(changed);
     } else if (!changed.equals(table)) {
       registry.put(changed);
     }
-    return evolution.needsCopy();
   }
 
   private void attach(TableDescription partition) {

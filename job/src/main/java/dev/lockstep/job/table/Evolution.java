@@ -1,6 +1,7 @@
 package dev.lockstep.job.table;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.lockstep.ddl.ColumnDescription;
@@ -35,6 +36,14 @@ record Evolution(Shape shape, boolean needsCopy) {
     return new Step(shape, before).to(after, serverVersion);
   }
 
+  /** The same for a restored source, where a dump has closed the gaps that dropped columns left. */
+  static Evolution byName(
+      Shape shape, TableDescription before, TableDescription after, int serverVersion) {
+    Step step = new Step(shape, before);
+    step.renumber(after);
+    return step.to(after, serverVersion);
+  }
+
   private static final class Step {
     private final Shape shape;
     private final int next;
@@ -50,6 +59,25 @@ record Evolution(Shape shape, boolean needsCopy) {
       shape.columnsAt(shape.current()).forEach(column -> current.put(column.number(), column));
       if (before != null) {
         before.columns().forEach(column -> described.put(column.number(), column));
+      }
+    }
+
+    /** A column of a new name is taken for the one of its number, if that one's name is gone. */
+    void renumber(TableDescription table) {
+      Map<String, Integer> numbers =
+          table.columns().stream()
+              .collect(toMap(ColumnDescription::name, ColumnDescription::number));
+      Map<Integer, Column> stored = Map.copyOf(current);
+      List<ColumnDescription> named =
+          described.values().stream().filter(column -> numbers.containsKey(column.name())).toList();
+      for (ColumnDescription column : named) {
+        current.remove(column.number());
+        described.remove(column.number());
+      }
+      for (ColumnDescription column : named) {
+        int number = requireNonNull(numbers.get(column.name()));
+        described.put(number, column);
+        current.compute(number, (key, displaced) -> stored.get(column.number()));
       }
     }
 
@@ -113,23 +141,25 @@ record Evolution(Shape shape, boolean needsCopy) {
       if (old == null || was == null) {
         // A column that existed without streaming has values that the lake never saw.
         needsCopy |= was != null;
-        return begin(column, name, type, null, column.missingValue());
+        return begin(column, name, type, null, false);
       }
       ValueTypes.Follow follow = ValueTypes.follow(was.type(), column.type());
       needsCopy |= follow == ValueTypes.Follow.COPY;
       if (type.equals(old.type()) && follow != ValueTypes.Follow.CONVERTED) {
-        return old.named(column.name(), name);
+        return old.number() == column.number()
+            ? old.named(column.name(), name)
+            : begin(column, name, type, old, true);
       }
       needsCopy |= follow == ValueTypes.Follow.SAME;
-      return begin(column, name, type, follow == ValueTypes.Follow.PROMOTED ? old : null, null);
+      return begin(column, name, type, old, follow == ValueTypes.Follow.PROMOTED);
     }
 
     private Column begin(
         ColumnDescription column,
         String name,
         ValueType type,
-        @Nullable Column promoted,
-        @Nullable String initial) {
+        @Nullable Column predecessor,
+        boolean keepsField) {
       int id = nextId;
       nextId += 2 + type.nestedIds();
       return new Column(
@@ -140,8 +170,9 @@ record Evolution(Shape shape, boolean needsCopy) {
           next,
           0,
           id,
-          promoted == null ? id : promoted.targetId(),
-          initial);
+          keepsField ? requireNonNull(predecessor).targetId() : id,
+          predecessor == null ? id : predecessor.origin(),
+          predecessor == null ? column.missingValue() : null);
     }
 
     /** Readers fail on a struct of which an old file has no field, so that gets a new id. */

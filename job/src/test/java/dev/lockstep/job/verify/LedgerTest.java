@@ -77,7 +77,7 @@ class LedgerTest {
 
   private static Column column(int number, String name) {
     return new Column(
-        number, name, name, ValueType.of(ValueType.Kind.INT), 1, 0, number, number, null);
+        number, name, name, ValueType.of(ValueType.Kind.INT), 1, 0, number, number, number, null);
   }
 
   private static Values row(int id, int n) {
