@@ -235,6 +235,18 @@ class SchemaChangeTest extends MirrorSuite {
   }
 
   @Test
+  void namesNoFinishedSnapshotOfATableThatHasBeenRenamedSince() {
+    mirror
+        .execute("CREATE TABLE draft (id int); CREATE TABLE busy (id int)")
+        .sync()
+        .execute("INSERT INTO busy VALUES (1); ALTER TABLE draft RENAME TO done")
+        .sync(Goal.CAPTURE);
+
+    assertThat(mirror.lake().latestRound().finished().snapshots())
+        .containsOnlyKeys(mirror.table("public.busy").table().id());
+  }
+
+  @Test
   void recordsEachCommandWithItsCommitAndIgnoresForgeries() {
     mirror.execute(TABLE).sync();
     long before = mirror.batch().number();

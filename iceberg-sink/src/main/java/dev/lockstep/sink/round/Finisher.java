@@ -103,10 +103,12 @@ public final class Finisher implements AutoCloseable {
     private final Map<Integer, String> failures = new ConcurrentSkipListMap<>();
     private final Set<Integer> unsettled;
     private Round last;
+    private Round.@Nullable Finished finished;
 
     Run(Batch batch, Round last) {
       this.batch = batch;
       this.last = last;
+      finished = last.finished();
       before = last.byId();
       sources = batch.end().tables().stream().collect(toMap(MirroredTable::id, table -> table));
       tables.putAll(before);
@@ -134,7 +136,8 @@ public final class Finisher implements AutoCloseable {
               .filter(table -> applied.contains(table.id()) || unsettled.contains(table.id()))
               .toList(),
           this::show);
-      record(Set.of(), finished().orElse(last.finished()));
+      finished = finishedNow().orElse(finished);
+      record(Set.of());
       Failpoint.ROUND_RECORDED.reach();
       if (!applied.isEmpty()) {
         LOG.info("applied {} tables up to batch {}", applied.size(), batch.number());
@@ -155,8 +158,16 @@ public final class Finisher implements AutoCloseable {
         Threads.forEach(threads, movers, table -> vacate(table, wanted.contains(table.name())));
         Threads.forEach(threads, movers, this::assign);
         movers.forEach(table -> unsettled.add(table.id()));
-        record(unsettled, last.finished());
+        movers.forEach(this::forgetIfRenamed);
+        record(unsettled);
         Failpoint.NAMES_RECORDED.reach();
+      }
+    }
+
+    /** Under a new name, its old snapshot would give a state that the source never had. */
+    private void forgetIfRenamed(AppliedTable table) {
+      if (finished != null && !Objects.equals(table.name(), Standing.wantedName(source(table)))) {
+        finished = finished.without(table.id());
       }
     }
 
@@ -211,7 +222,7 @@ public final class Finisher implements AutoCloseable {
     }
 
     /** The targets' snapshots, if every live table now stands at this batch. */
-    private Optional<Round.Finished> finished() {
+    private Optional<Round.Finished> finishedNow() {
       Map<Integer, Long> snapshots = new TreeMap<>();
       for (AppliedTable table : tables.values()) {
         MirroredTable source = source(table);
@@ -234,7 +245,7 @@ public final class Finisher implements AutoCloseable {
               snapshots));
     }
 
-    private void record(Set<Integer> stillUnsettled, Round.@Nullable Finished finished) {
+    private void record(Set<Integer> stillUnsettled) {
       last =
           new Round(
               last.number() + 1,

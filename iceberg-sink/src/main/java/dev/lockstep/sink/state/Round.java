@@ -6,6 +6,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +38,14 @@ public record Round(
       long position,
       @Nullable Instant commitTime,
       Instant at,
-      Map<Integer, Long> snapshots) {}
+      Map<Integer, Long> snapshots) {
+
+    public Finished without(int table) {
+      Map<Integer, Long> others = new TreeMap<>(snapshots);
+      others.remove(table);
+      return new Finished(batch, position, commitTime, at, others);
+    }
+  }
 
   public Map<Integer, AppliedTable> byId() {
     return tables.stream().collect(toMap(AppliedTable::id, table -> table));
