@@ -56,6 +56,17 @@ class LayoutTest extends MirrorSuite {
         .allMatch(file -> file.data().specId() == dropped.spec().specId());
   }
 
+  @Test
+  void leavesOutWhatCannotPartitionAndFindsNamesForTheRest() {
+    mirror
+        .set("tables", "{public.t: {partition-by: [tags, exact, id, 'bucket(4, f)']}}")
+        .execute(
+            "CREATE TABLE t AS SELECT 1 AS id, 2 AS _id, ARRAY[1] AS tags, current_date AS exact, 0.5::float8 AS f")
+        .start();
+
+    assertThat(layout()).isEqualTo("[exact, id] []");
+  }
+
   /** The columns that the target is partitioned by, and those that it is sorted by. */
   private String layout() {
     Table target = mirror.assertMirrored().target("public.t");

@@ -95,18 +95,29 @@ public final class Layouts {
   private static void partition(Table table, List<String> terms, LayoutColumns columns) {
     UpdatePartitionSpec update = table.updateSpec();
     for (String text : terms) {
-      // No column is likely to take this name later, which Iceberg would refuse.
-      String name =
-          "_"
-              + LakeNames.choose(text.strip(), taken -> false)
-                  .replaceAll("_+", "_")
-                  .replaceAll("_$", "");
       orWarn(
           table,
           text,
-          () -> update.addField(name, term(text.strip().toLowerCase(Locale.ROOT), columns)));
+          () -> {
+            String name = fieldName(text, table.schema());
+            Term term = term(text.strip().toLowerCase(Locale.ROOT), columns);
+            // Iceberg checks a field's type only in a whole spec, where it would fail the others
+            // too.
+            table.updateSpec().addField(name, term).apply();
+            update.addField(name, term);
+          });
     }
     update.commit();
+  }
+
+  /** A name that no column has or is likely to get, which Iceberg would refuse. */
+  private static String fieldName(String term, Schema schema) {
+    return LakeNames.choose(
+        "_"
+            + LakeNames.choose(term.strip(), taken -> false)
+                .replaceAll("_+", "_")
+                .replaceAll("_$", ""),
+        name -> LakeNames.RESERVED_COLUMNS.contains(name) || schema.findField(name) != null);
   }
 
   private static void sort(Table table, List<String> terms, LayoutColumns columns) {
