@@ -4,7 +4,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.sink.fault.Failpoint;
 import dev.lockstep.sink.lake.CopyProgress;
+import dev.lockstep.sink.lake.LocalFileIO;
 import dev.lockstep.sink.state.TableStatus;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -70,17 +73,19 @@ class CopyTest extends MirrorSuite {
   }
 
   @Test
-  void readsItsOwnTableThoughSchemasSwapNames() {
+  void readsItsOwnTableThoughSchemasSwapNamesAndKeepsNothingOfTheOther() throws IOException {
     mirror
         .select("tables: [a.t, b.t]")
         .execute(
-            "CREATE SCHEMA a; CREATE SCHEMA c; CREATE TABLE a.t AS SELECT 1 AS v; CREATE TABLE c.t AS SELECT 2 AS v");
+            "CREATE SCHEMA a; CREATE SCHEMA c; CREATE TABLE a.t AS SELECT '1' AS v; CREATE TABLE c.t AS SELECT repeat('2', 5000000) AS v");
     try (Pause snapshot = pauseAt(Failpoint.SNAPSHOT_TAKEN)) {
       mirror.start();
       snapshot.awaitReached();
       mirror.execute("ALTER SCHEMA a RENAME TO b; ALTER SCHEMA c RENAME TO a");
     }
     assertThat(mirror.assertMirrored().rows("b.t")).containsExactly("1");
+    Path own = LocalFileIO.path(mirror.target("b.t").location());
+    assertThat(LakeFiles.containing(own, "2".repeat(100))).isEmpty();
   }
 
   @Test

@@ -67,10 +67,7 @@ class UpkeepTest extends MirrorSuite {
     assertThat(new TargetFiles(target, target.snapshot("audit")).all())
         .allSatisfy(file -> assertThat(LocalFileIO.path(file.data().location())).exists());
     assertThat(theirs).exists();
-    assertThat(Erasure.obstacles(lake, mirror.batch(), lake.latestRound()))
-        .singleElement()
-        .asString()
-        .contains("the tag audit");
+    assertThat(obstacles()).singleElement().asString().contains("the tag audit");
     Set<Path> tidy = Set.copyOf(LakeFiles.all(folder));
     await().during(Duration.ofSeconds(2)).until(() -> tidy.containsAll(LakeFiles.all(folder)));
     mirror.execute("DELETE FROM t WHERE id = 1").assertMirrored();
@@ -154,6 +151,7 @@ class UpkeepTest extends MirrorSuite {
     mirror.sync();
     assertThat(failed).isTrue();
     assertThat(Erasure.isDue(mirror.lake(), mirror.table("public.t").applied())).isTrue();
+    assertThat(obstacles()).singleElement().asString().contains("public.t", "the store is busy");
 
     mirror.start();
     // The manifests of the failed rewrite are orphans, which stay for a day.
@@ -161,6 +159,7 @@ class UpkeepTest extends MirrorSuite {
         () ->
             LakeFiles.containing(folder, "zz-priv").stream()
                 .allMatch(file -> file.toString().endsWith(".avro")));
+    assertThat(obstacles()).isEmpty();
   }
 
   @Test
@@ -177,13 +176,17 @@ class UpkeepTest extends MirrorSuite {
       Table target = mirror.target("public.t");
       TableForm form = TableForm.of(mirror.table("public.t").table(), 1);
       TargetFiles files = new TargetFiles(target);
-      TargetWriter writer = TargetWriter.laidOut(target, form.newRows());
-      files.all().forEach(file -> file.read(form.newCursor(form.columns()), writer::write));
-      files.remove(files.all());
-      files.add(writer.finish());
+      files.rewrite(
+          files.all(),
+          form.newCursor(form.columns()),
+          TargetWriter.laidOut(target, form.newRows()));
       files.stageAsRewrite(target);
     }
     assertThat(mirror.assertMirrored().copies("public.t")).isEqualTo(1);
+  }
+
+  private List<String> obstacles() {
+    return Erasure.obstacles(mirror.lake(), mirror.batch(), mirror.lake().latestRound());
   }
 
   private static long snapshots(Table table) {

@@ -106,18 +106,20 @@ final class Merge {
   private List<DataFile> write(Set<DataFile> run, UnchangedValues unchanged, TargetWriter writer) {
     List<Column> columns = form.columns();
     Cells filled = new Cells(columns.size());
-    changes.read(
-        columns,
-        run::contains,
-        (file, row) -> {
-          if (row.isInsert() && !cancelled[file].contains(row.position())) {
-            writer.write(
-                row.unchanged() == null
-                    ? row
-                    : unchanged.fill(row.sequence(), columns, filled.copyOf(row)));
-          }
-        });
-    return writer.finish();
+    try (writer) {
+      changes.read(
+          columns,
+          run::contains,
+          (file, row) -> {
+            if (row.isInsert() && !cancelled[file].contains(row.position())) {
+              writer.write(
+                  row.unchanged() == null
+                      ? row
+                      : unchanged.fill(row.sequence(), columns, filled.copyOf(row)));
+            }
+          });
+      return writer.finish();
+    }
   }
 
   /** Matches the deletes whose hash leaves {@code share} when divided by {@code shares}. */

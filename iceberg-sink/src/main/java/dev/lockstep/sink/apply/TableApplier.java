@@ -13,7 +13,6 @@ import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.lake.TableLayout;
 import dev.lockstep.sink.lake.TargetSchema;
 import dev.lockstep.sink.row.ChangeCursor;
-import dev.lockstep.sink.row.TargetCursor;
 import dev.lockstep.sink.state.AppliedTable;
 import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.LakeName;
@@ -146,7 +145,9 @@ public final class TableApplier {
       if (version > first) {
         Upgrade upgrade = new Upgrade(TableForm.of(table, version - 1), form);
         if (upgrade.needsRewrite()) {
-          upgrade.rewrite(files, writer(form, staged));
+          try (TargetWriter writer = writer(form, staged)) {
+            upgrade.rewrite(files, writer);
+          }
         }
       }
       files.add(resets.copiedAt(version, StagedCopy.in(lake)));
@@ -186,11 +187,7 @@ public final class TableApplier {
             .toList();
     if (!misfits.isEmpty()) {
       TableForm form = TableForm.of(table, table.shape().current());
-      TargetWriter writer = writer(form, staged);
-      TargetCursor cursor = form.newCursor(form.columns());
-      misfits.forEach(file -> file.read(cursor, writer::write));
-      files.remove(misfits);
-      files.add(writer.finish());
+      files.rewrite(misfits, form.newCursor(form.columns()), writer(form, staged));
     }
   }
 }

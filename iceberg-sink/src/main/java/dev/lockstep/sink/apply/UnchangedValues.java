@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 
 import dev.lockstep.sink.lake.ChangelogSchema;
 import dev.lockstep.sink.lake.FileStatistics;
+import dev.lockstep.sink.lake.SpillFile;
 import dev.lockstep.sink.row.Cells;
 import dev.lockstep.sink.row.ChangeCursor;
 import dev.lockstep.sink.row.RowKey;

@@ -93,6 +93,12 @@ public final class Journal<T> {
             .max();
   }
 
+  /** The document that was the newest at this time, if it is still kept. */
+  public synchronized Optional<T> at(Instant time) {
+    OptionalLong number = numberAt(time);
+    return number.isPresent() ? get(number.getAsLong()) : Optional.empty();
+  }
+
   /** Adds the next document, and may trim those before {@code keepFrom}. */
   public synchronized void append(T document, long keepFrom) {
     long number = numberOf.applyAsLong(document);

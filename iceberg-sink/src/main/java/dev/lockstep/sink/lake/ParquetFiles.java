@@ -22,6 +22,7 @@ import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.parquet.Parquet;
 import org.apache.parquet.schema.MessageType;
@@ -51,6 +52,10 @@ public final class ParquetFiles {
   public static OutputFile newFile(FileIO io, String tableLocation, String label) {
     return io.newOutputFile(
         tableLocation + "/data/lockstep-" + label + UUID.randomUUID() + ".parquet");
+  }
+
+  public static boolean hasLabel(String location, String label) {
+    return location.startsWith("/lockstep-" + label, location.lastIndexOf('/'));
   }
 
   /** Whether Lockstep wrote this file, and no other tool that works on the same table. */
@@ -96,7 +101,12 @@ public final class ParquetFiles {
   /** The rows of a file, but for row groups in which the filter can match none. */
   public static CloseableIterable<StructLike> rows(
       FileIO io, ContentFile<?> file, Schema schema, Expression filter) {
-    return Parquet.read(io.newInputFile(file.location(), file.fileSizeInBytes()))
+    return rows(io.newInputFile(file.location(), file.fileSizeInBytes()), schema, filter);
+  }
+
+  public static CloseableIterable<StructLike> rows(
+      InputFile file, Schema schema, Expression filter) {
+    return Parquet.read(file)
         .project(schema)
         .filter(filter)
         .createReaderFunc((MessageType type) -> InternalReader.create(schema, type))

@@ -9,6 +9,7 @@ import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.LakeName;
 import dev.lockstep.sink.state.MirroredTable;
 import dev.lockstep.sink.targets.DivergedException;
+import dev.lockstep.sink.upkeep.Erasure;
 import dev.lockstep.sink.upkeep.TargetCompactor;
 import dev.lockstep.sink.upkeep.Tidiness;
 import java.util.Objects;
@@ -72,10 +73,18 @@ public record ApplyJob(Batch batch, @Nullable LakeName name, Tidiness tidiness) 
 
   private AppliedTable tidy(Lake lake, AppliedTable merged) {
     try {
-      return new TargetCompactor(lake).compact(table(), merged, tidiness);
+      AppliedTable tidied = new TargetCompactor(lake).compact(table(), merged, tidiness);
+      if (tidiness == Tidiness.ERASE) {
+        Erasure.failures(lake).delete(merged.id());
+      }
+      return tidied;
     } catch (RuntimeException e) {
       Threads.throwIfInterrupted();
-      LOG.warn("{}", lake.settings().failure("cannot compact " + table().name(), e).summary());
+      String failure = lake.settings().failure("cannot compact " + table().name(), e).summary();
+      LOG.warn("{}", failure);
+      if (tidiness == Tidiness.ERASE) {
+        Erasure.failures(lake).put(merged.id(), failure);
+      }
       return merged;
     }
   }

@@ -1,37 +1,38 @@
 package dev.lockstep.sink.targets;
 
-import dev.lockstep.sink.lake.LocalFileIO;
 import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.SpillFile;
 import java.nio.ByteBuffer;
-import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
-import java.util.UUID;
 import java.util.function.Consumer;
 import org.apache.avro.util.Utf8;
-import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.inmemory.InMemoryInputFile;
+import org.apache.iceberg.inmemory.InMemoryOutputFile;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.io.DataWriter;
-import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.util.SortedMerge;
 import org.jspecify.annotations.Nullable;
 
-/** Sorts any number of rows in bounded memory, by merging sorted runs from temporary files. */
-final class RowSorter {
+/**
+ * Sorts any number of rows in bounded memory, by merging sorted runs from a temporary file. A run
+ * is stored as a series of small Parquet files, and the merge holds one of each run.
+ */
+final class RowSorter implements AutoCloseable {
   private static final long RUN_BYTES = 48 << 20;
+  private static final int PIECES = 24;
   private static final int OBJECT_BYTES = 32;
 
   private final Schema schema;
   private final Comparator<StructLike> order;
   private final long runBytes;
-  private final FileIO disk = new LocalFileIO();
+  private final SpillFile disk = new SpillFile();
   private final List<StructLike> rows = new ArrayList<>();
-  private final List<DataFile> runs = new ArrayList<>();
+  private final List<CloseableIterable<StructLike>> runs = new ArrayList<>();
   private long bytes;
 
   RowSorter(Schema schema, Comparator<StructLike> order) {
@@ -54,29 +55,39 @@ final class RowSorter {
 
   void drain(Consumer<StructLike> action) {
     rows.sort(order);
-    List<CloseableIterable<StructLike>> sources = new ArrayList<>();
-    sources.add(CloseableIterable.withNoopClose(rows));
-    try {
-      runs.forEach(
-          run -> sources.add(ParquetFiles.rows(disk, run, schema, Expressions.alwaysTrue())));
-      ParquetFiles.forEach(new SortedMerge<>(order, sources), action);
-    } finally {
-      runs.forEach(run -> disk.deleteFile(run.location()));
-    }
+    runs.add(CloseableIterable.withNoopClose(rows));
+    ParquetFiles.forEach(new SortedMerge<>(order, runs), action);
+  }
+
+  @Override
+  public void close() {
+    disk.close();
   }
 
   private void spill() {
-    Path file = Path.of(System.getProperty("java.io.tmpdir"), "lockstep-run-" + UUID.randomUUID());
-    DataWriter<StructLike> writer =
-        ParquetFiles.open(
-            ParquetFiles.writer(disk.newOutputFile(LocalFileIO.location(file)), schema)
-                // A merge holds one row group of every run.
-                .set(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, Integer.toString(256 << 10)));
     rows.sort(order);
-    rows.forEach(writer::write);
-    runs.add(ParquetFiles.finish(writer));
+    List<Long> pieces = new ArrayList<>();
+    int step = rows.size() / PIECES + 1;
+    for (int from = 0; from < rows.size(); from += step) {
+      pieces.add(store(rows.subList(from, Math.min(rows.size(), from + step))));
+    }
+    runs.add(CloseableIterable.concat(() -> pieces.stream().map(this::load).iterator()));
     rows.clear();
     bytes = 0;
+  }
+
+  private long store(List<StructLike> piece) {
+    InMemoryOutputFile file = new InMemoryOutputFile();
+    DataWriter<StructLike> writer = ParquetFiles.open(ParquetFiles.writer(file, schema));
+    piece.forEach(writer::write);
+    ParquetFiles.finish(writer);
+    byte[] stored = file.toByteArray();
+    return disk.append(stored, stored.length);
+  }
+
+  private CloseableIterable<StructLike> load(long offset) {
+    return ParquetFiles.rows(
+        new InMemoryInputFile(disk.read(offset).array()), schema, Expressions.alwaysTrue());
   }
 
   /** Roughly what a value takes on the heap. */

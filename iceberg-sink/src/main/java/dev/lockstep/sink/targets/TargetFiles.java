@@ -3,6 +3,7 @@ package dev.lockstep.sink.targets;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.row.TargetCursor;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -55,6 +56,15 @@ public final class TargetFiles {
       if (!added.remove(file) && kept().remove(file)) {
         removed.add(file);
       }
+    }
+  }
+
+  /** Replaces files by those that a writer makes of their rows, and closes that writer. */
+  public void rewrite(List<TargetFile> files, TargetCursor cursor, TargetWriter writer) {
+    try (writer) {
+      files.forEach(file -> file.read(cursor, writer::write));
+      remove(files);
+      add(writer.finish());
     }
   }
 

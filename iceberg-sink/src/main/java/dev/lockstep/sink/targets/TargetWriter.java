@@ -21,13 +21,18 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.io.FileIO;
+import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.types.Comparators;
 import org.apache.iceberg.util.PropertyUtil;
 import org.apache.iceberg.util.SortOrderUtil;
 import org.jspecify.annotations.Nullable;
 
-/** Writes rows as data files of a target, one file at a time, so that memory stays bounded. */
-public final class TargetWriter {
+/**
+ * Writes rows as data files of a target, one file at a time, so that memory stays bounded. Closing
+ * it before it has finished deletes them.
+ */
+public final class TargetWriter implements AutoCloseable {
+  private static final String LARGE_ROW_LABEL = "large-";
   private static final long DEFAULT_FILE_BYTES = 128 << 20;
   private static final int CHECK_SIZE_EVERY = 1024;
 
@@ -40,6 +45,7 @@ public final class TargetWriter {
   private final long fileBytes;
   private final @Nullable RowSorter sorter;
   private final List<DataFile> files = new ArrayList<>();
+  private final List<String> unclaimed = new ArrayList<>();
   private @Nullable DataWriter<StructLike> open;
   private @Nullable PartitionKey partition;
   private long written;
@@ -57,9 +63,7 @@ public final class TargetWriter {
     this.properties = properties;
     this.spec = spec;
     this.order = order;
-    this.fileBytes =
-        PropertyUtil.propertyAsLong(
-            properties, TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, DEFAULT_FILE_BYTES);
+    this.fileBytes = fileBytes(properties);
     this.sorter =
         spec.isUnpartitioned() && order.isUnsorted()
             ? null
@@ -80,6 +84,18 @@ public final class TargetWriter {
   public static TargetWriter laidOut(Table table, TargetRows rows) {
     return new TargetWriter(
         table.io(), table.location(), rows, table.properties(), table.spec(), table.sortOrder());
+  }
+
+  /** Whether a file was ended on purpose, so that writing its rows again would only repeat it. */
+  public static boolean isFull(Table table, DataFile file) {
+    // A writer knows a file's size only before the last of its rows are compressed.
+    return file.fileSizeInBytes() >= fileBytes(table.properties()) / 4
+        || ParquetFiles.hasLabel(file.location(), LARGE_ROW_LABEL);
+  }
+
+  private static long fileBytes(Map<String, String> properties) {
+    return PropertyUtil.propertyAsLong(
+        properties, TableProperties.WRITE_TARGET_FILE_SIZE_BYTES, DEFAULT_FILE_BYTES);
   }
 
   public void write(Values values) {
@@ -106,25 +122,43 @@ public final class TargetWriter {
           });
     }
     closeFile();
+    unclaimed.clear();
     return List.copyOf(files);
   }
 
-  private void append(StructLike row) {
-    if (open == null) {
-      open =
-          ParquetFiles.open(
-              ParquetFiles.writer(ParquetFiles.newFile(io, location), rows.schema())
-                  .setAll(properties)
-                  .withSpec(spec)
-                  .withPartition(spec.isUnpartitioned() ? null : partition)
-                  .withSortOrder(order)
-                  .metricsConfig(statistics()));
+  @Override
+  public void close() {
+    try (sorter) {
+      closeFile();
+    } finally {
+      unclaimed.forEach(io::deleteFile);
     }
-    open.write(row);
-    if ((++written % CHECK_SIZE_EVERY == 0 && open.length() >= fileBytes)
-        || RowSorter.weight(row) > ParquetFiles.LARGE_ROW_BYTES) {
+  }
+
+  private void append(StructLike row) {
+    boolean large = RowSorter.weight(row) > ParquetFiles.LARGE_ROW_BYTES;
+    if (large) {
       closeFile();
     }
+    if (open == null) {
+      open = openFile(large ? LARGE_ROW_LABEL : "");
+    }
+    open.write(row);
+    if (large || (++written % CHECK_SIZE_EVERY == 0 && open.length() >= fileBytes)) {
+      closeFile();
+    }
+  }
+
+  private DataWriter<StructLike> openFile(String label) {
+    OutputFile file = ParquetFiles.newFile(io, location, label);
+    unclaimed.add(file.location());
+    return ParquetFiles.open(
+        ParquetFiles.writer(file, rows.schema())
+            .setAll(properties)
+            .withSpec(spec)
+            .withPartition(spec.isUnpartitioned() ? null : partition)
+            .withSortOrder(order)
+            .metricsConfig(statistics()));
   }
 
   /** However wide the table, {@code _leaf} keeps its bounds: they tell a partition's files. */

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.upkeep;
 
+import dev.lockstep.sink.lake.Documents;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.Threads;
 import dev.lockstep.sink.state.AppliedTable;
@@ -23,24 +24,30 @@ import org.apache.iceberg.Table;
 public final class Erasure {
   private Erasure() {}
 
-  /** One line for each thing that keeps deleted rows, and that only a person may remove. */
+  /** Why the last rewrite for erasure failed, by table id. */
+  public static Documents<String> failures(Lake lake) {
+    return new Documents<>(lake, "unerased", String.class);
+  }
+
+  /** One line for each thing that keeps deleted rows beyond their time, for as long as it lasts. */
   public static List<String> obstacles(Lake lake, Batch batch, Round round) {
     List<String> lines = new ArrayList<>();
     new TreeMap<>(new Leases(lake).all())
         .forEach(
             (name, first) -> lines.add(name + " keeps the changes from batch " + first + " on"));
     TableStatus.of(batch, round).stream()
-        .filter(
-            table ->
-                table.state() == TableStatus.State.PAUSED
-                    || table.state() == TableStatus.State.NEEDS_COPY)
         .forEach(
-            table ->
+            table -> {
+              if (table.state() != TableStatus.State.LIVE) {
                 lines.add(
                     table.table().name()
                         + " is in state "
                         + table.state()
-                        + ", and keeps its rows"));
+                        + ", and keeps its rows");
+              } else {
+                failures(lake).get(table.table().id()).ifPresent(lines::add);
+              }
+            });
     // The mirror's own namespace has the changelogs, and the targets of dropped tables.
     Stream.concat(
             round.tables().stream()

@@ -4,7 +4,6 @@ import dev.lockstep.sink.apply.TableForm;
 import dev.lockstep.sink.fault.Failpoint;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.TableEdit;
-import dev.lockstep.sink.row.TargetCursor;
 import dev.lockstep.sink.state.AppliedTable;
 import dev.lockstep.sink.state.MirroredTable;
 import dev.lockstep.sink.targets.TargetFile;
@@ -38,14 +37,11 @@ public final class TargetCompactor {
     Table target = new Targets(lake).find(table.id(), applied.name()).orElseThrow();
     TableEdit edit = new TableEdit(target);
     TargetFiles files = new TargetFiles(target);
-    List<TargetFile> chosen = choose(files.all(), tidiness);
+    List<TargetFile> chosen = choose(target, files.all(), tidiness);
     if (!chosen.isEmpty()) {
       TableForm form = TableForm.of(table, applied.shape().current());
-      TargetWriter writer = TargetWriter.laidOut(target, form.newRows());
-      TargetCursor cursor = form.newCursor(form.columns());
-      chosen.forEach(file -> file.read(cursor, writer::write));
-      files.remove(chosen);
-      files.add(writer.finish());
+      files.rewrite(
+          chosen, form.newCursor(form.columns()), TargetWriter.laidOut(target, form.newRows()));
       files.stageAsRewrite(edit.table());
     }
     if (tidiness == Tidiness.ERASE) {
@@ -57,14 +53,16 @@ public final class TargetCompactor {
     return applied.at(snapshot);
   }
 
-  private static List<TargetFile> choose(List<TargetFile> files, Tidiness tidiness) {
+  private static List<TargetFile> choose(Table target, List<TargetFile> files, Tidiness tidiness) {
     double tolerated = tidiness == Tidiness.ERASE ? 0 : MOST_DEAD;
     Set<TargetFile> chosen = new HashSet<>();
     files.stream()
         .filter(file -> file.deadRows() > tolerated * file.data().recordCount())
         .forEach(chosen::add);
     SmallFiles.groups(
-            files, TargetFile::data, file -> List.of(file.data().specId(), file.data().partition()))
+            files.stream().filter(file -> !TargetWriter.isFull(target, file.data())).toList(),
+            TargetFile::data,
+            file -> List.of(file.data().specId(), file.data().partition()))
         .forEach(chosen::addAll);
     // Oldest first keeps rising keys in order, by which apply and engines skip files.
     return files.stream()

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.upkeep;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
 import dev.lockstep.sink.changelog.Changelogs;
@@ -59,8 +60,12 @@ public final class Upkeep {
     this.lifetimes = lifetimes;
   }
 
-  /** Must not run beside an apply of the table, whose new files it would take for orphans. */
+  /**
+   * Must not run beside an apply of the table: it would take the new files for orphans, and delete
+   * changelog files that were merged since the apply listed them.
+   */
   public void target(int id, boolean sweep) {
+    lake.find(lake.changelogId(id)).ifPresent(changelog -> Snapshots.expire(changelog, horizon()));
     // The store's clock dates the files, and may be behind ours.
     long settled = Instant.now().minus(lifetimes.interval()).toEpochMilli();
     AppliedTable applied = lake.latestRound().byId().get(id);
@@ -93,7 +98,6 @@ public final class Upkeep {
     log.trim(Math.min(appliedBatch(oldest(), id), new Leases(lake).firstKept() - 1));
     changelog.refresh();
     log.compact(batch.number(), appliedBatch(lake.latestRound(), id));
-    Snapshots.expire(changelog, horizon());
     if (sweep) {
       List<String> committed = batch.files().getOrDefault(id, List.of());
       long settled = Instant.now().minus(lifetimes.interval()).toEpochMilli();
@@ -133,6 +137,19 @@ public final class Upkeep {
     }
   }
 
+  /** Whether a dropped table is past its retention, and no query or branch may still read it. */
+  public boolean mayPurge(MirroredTable table) {
+    Instant expired = Instant.now().minus(lifetimes.retention());
+    if (!requireNonNull(table.droppedAt()).isBefore(expired)
+        || table.epoch() >= new Leases(lake).firstKept()) {
+      return false;
+    }
+    AppliedTable earlier = oldest().byId().get(table.id());
+    return earlier == null
+        ? !lake.latestRound().byId().containsKey(table.id())
+        : earlier.name() == null;
+  }
+
   private static void expireOwn(Table table, Instant time, @Nullable Batch sweepAt) {
     Snapshots.expire(table, time);
     if (sweepAt != null) {
@@ -168,11 +185,18 @@ public final class Upkeep {
         int table = Integer.parseInt(name.group(1));
         lake.catalog().dropTable(id, true);
         deleteFolder(lake.folder(id));
-        if (lake.find(lake.parkedId(table)).isEmpty()) {
-          deleteFolder(new Targets(lake).folder(table));
+        String target = new Targets(lake).folder(table);
+        if (!holdsATable(target)) {
+          deleteFolder(target);
         }
       }
     }
+  }
+
+  /** The catalog cannot tell: a user may have given the table a name of their own, to keep it. */
+  private boolean holdsATable(String folder) {
+    return lake.io() instanceof SupportsPrefixOperations store
+        && store.listPrefix(folder + "/metadata/").iterator().hasNext();
   }
 
   private void deleteFolder(String folder) {
@@ -222,9 +246,7 @@ public final class Upkeep {
   private Round oldest() {
     if (oldestReadAt.plus(lifetimes.interval().dividedBy(2)).isBefore(Instant.now())) {
       oldestReadAt = Instant.now();
-      lake.rounds()
-          .numberAt(horizon())
-          .ifPresent(number -> lake.rounds().get(number).ifPresent(round -> oldest = round));
+      oldest = lake.rounds().at(horizon()).orElse(oldest);
     }
     return oldest;
   }

@@ -16,12 +16,13 @@ class RowSorterTest {
   @Test
   void mergesRunsThatWereSpilled() {
     Schema schema = new Schema(Types.NestedField.optional(1, "text", Types.StringType.get()));
-    RowSorter sorter = new RowSorter(schema, Comparators.forType(schema.asStruct()), 20_000);
     List<String> texts = new Random(1729).ints(2000, 0, 500).mapToObj(Integer::toString).toList();
-    texts.forEach(text -> sorter.add(Row.of(new Utf8(text))));
 
     List<String> sorted = new ArrayList<>();
-    sorter.drain(row -> sorted.add(row.get(0, CharSequence.class).toString()));
+    try (RowSorter sorter = new RowSorter(schema, Comparators.forType(schema.asStruct()), 20_000)) {
+      texts.forEach(text -> sorter.add(Row.of(new Utf8(text))));
+      sorter.drain(row -> sorted.add(row.get(0, CharSequence.class).toString()));
+    }
     assertThat(sorted).isEqualTo(texts.stream().sorted().toList());
   }
 }

@@ -162,7 +162,9 @@ final class ParallelRead {
       }
       Queries.execute(connection, SETTINGS);
       for (Range range = ranges.poll(); range != null; range = ranges.poll()) {
-        read(connection, range);
+        try (TargetWriter writer = newWriter()) {
+          read(connection, range, writer);
+        }
       }
       if (!leads) {
         connections.values().remove(connection);
@@ -179,19 +181,21 @@ final class ParallelRead {
     connections.put((long) connection.unwrap(PGConnection.class).getBackendPID(), connection);
   }
 
-  private void read(Connection connection, Range range) throws SQLException {
+  private TargetWriter newWriter() {
+    return TargetWriter.plain(
+        lake.io(),
+        new Targets(lake).folder(table.id()),
+        new TargetRows(table.shape(), table.shape().current()),
+        config.selection().layout(table.source().schema(), table.source().name()).properties());
+  }
+
+  private void read(Connection connection, Range range, TargetWriter writer) throws SQLException {
     List<Column> columns = table.columns();
     ValueParser[] parsers =
         columns.stream().map(column -> ValueParser.of(column.type())).toArray(ValueParser[]::new);
     CopyText fields = new CopyText(parsers.length);
     Cells cells = new Cells(parsers.length);
     cells.setLeaf(range.leaf().oid());
-    TargetWriter writer =
-        TargetWriter.plain(
-            lake.io(),
-            new Targets(lake).folder(table.id()),
-            new TargetRows(table.shape(), table.shape().current()),
-            config.selection().layout(table.source().schema(), table.source().name()).properties());
     CopyOut copy =
         connection.unwrap(PGConnection.class).getCopyAPI().copyOut(statement(columns, range));
     long bytes = 0;

@@ -1,7 +1,5 @@
 package dev.lockstep.job.source;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.ddl.SourceCatalog;
 import dev.lockstep.ddl.TableDescription;
 import dev.lockstep.error.LockstepException;
@@ -21,7 +19,7 @@ import dev.lockstep.sink.lake.Threads;
 import dev.lockstep.sink.state.Batch;
 import dev.lockstep.sink.state.Boundary;
 import dev.lockstep.sink.state.MirroredTable;
-import dev.lockstep.sink.upkeep.Leases;
+import dev.lockstep.sink.upkeep.Upkeep;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -190,12 +188,7 @@ public final class SlotReader implements Producer<CaptureEvent> {
   }
 
   private void prune(Lake lake, Capture reading) {
-    Instant expired = Instant.now().minus(config.lifetimes().retention());
-    reading.prune(
-        lake.latestRound(),
-        table ->
-            requireNonNull(table.droppedAt()).isBefore(expired)
-                && table.epoch() < new Leases(lake).firstKept());
+    reading.prune(lake.latestRound(), new Upkeep(lake, config.lifetimes())::mayPurge);
   }
 
   /** The catalog is ahead of the stream, so this may doubt in vain, but it misses nothing. */

@@ -1,4 +1,4 @@
-package dev.lockstep.sink.apply;
+package dev.lockstep.sink.lake;
 
 import static java.util.Objects.requireNonNull;
 
@@ -11,15 +11,15 @@ import java.nio.file.Path;
 import org.jspecify.annotations.Nullable;
 
 /** Byte strings kept on disk until this is closed. The file is made at the first use. */
-final class SpillFile implements AutoCloseable {
+public final class SpillFile implements AutoCloseable {
   private @Nullable RandomAccessFile file;
   private long end;
 
   /** Returns the offset by which to read the bytes again. */
-  long append(byte[] bytes, int length) {
+  public long append(byte[] bytes, int length) {
     try {
       if (file == null) {
-        Path path = Files.createTempFile("lockstep-values-", ".tmp");
+        Path path = Files.createTempFile("lockstep-spill-", ".tmp");
         file = new RandomAccessFile(path.toFile(), "rw");
         // The open file stays usable, and no crash can leave users' data behind.
         Files.delete(path);
@@ -35,7 +35,7 @@ final class SpillFile implements AutoCloseable {
     }
   }
 
-  ByteBuffer read(long offset) {
+  public ByteBuffer read(long offset) {
     try {
       requireNonNull(file).seek(offset);
       byte[] bytes = new byte[file.readInt()];
