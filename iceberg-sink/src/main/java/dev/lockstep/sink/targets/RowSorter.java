@@ -5,6 +5,7 @@ import dev.lockstep.sink.lake.SpillFile;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.Iterator;
 import java.util.List;
 import java.util.function.Consumer;
 import org.apache.avro.util.Utf8;
@@ -24,25 +25,27 @@ import org.jspecify.annotations.Nullable;
  */
 final class RowSorter implements AutoCloseable {
   private static final long RUN_BYTES = 48 << 20;
-  private static final int PIECES = 24;
+  private static final int PIECE_BYTES = 256 << 10;
   private static final int OBJECT_BYTES = 32;
 
   private final Schema schema;
   private final Comparator<StructLike> order;
   private final long runBytes;
+  private final int pieceBytes;
   private final SpillFile disk = new SpillFile();
   private final List<StructLike> rows = new ArrayList<>();
   private final List<CloseableIterable<StructLike>> runs = new ArrayList<>();
   private long bytes;
 
   RowSorter(Schema schema, Comparator<StructLike> order) {
-    this(schema, order, RUN_BYTES);
+    this(schema, order, RUN_BYTES, PIECE_BYTES);
   }
 
-  RowSorter(Schema schema, Comparator<StructLike> order, long runBytes) {
+  RowSorter(Schema schema, Comparator<StructLike> order, long runBytes, int pieceBytes) {
     this.schema = schema;
     this.order = order;
     this.runBytes = runBytes;
+    this.pieceBytes = pieceBytes;
   }
 
   void add(StructLike row) {
@@ -67,19 +70,20 @@ final class RowSorter implements AutoCloseable {
   private void spill() {
     rows.sort(order);
     List<Long> pieces = new ArrayList<>();
-    int step = rows.size() / PIECES + 1;
-    for (int from = 0; from < rows.size(); from += step) {
-      pieces.add(store(rows.subList(from, Math.min(rows.size(), from + step))));
+    for (Iterator<StructLike> sorted = rows.iterator(); sorted.hasNext(); ) {
+      pieces.add(storePiece(sorted));
     }
     runs.add(CloseableIterable.concat(() -> pieces.stream().map(this::load).iterator()));
     rows.clear();
     bytes = 0;
   }
 
-  private long store(List<StructLike> piece) {
+  private long storePiece(Iterator<StructLike> sorted) {
     InMemoryOutputFile file = new InMemoryOutputFile();
     DataWriter<StructLike> writer = ParquetFiles.open(ParquetFiles.writer(file, schema));
-    piece.forEach(writer::write);
+    while (sorted.hasNext() && writer.length() < pieceBytes) {
+      writer.write(sorted.next());
+    }
     ParquetFiles.finish(writer);
     byte[] stored = file.toByteArray();
     return disk.append(stored, stored.length);

@@ -19,7 +19,8 @@ class RowSorterTest {
     List<String> texts = new Random(1729).ints(2000, 0, 500).mapToObj(Integer::toString).toList();
 
     List<String> sorted = new ArrayList<>();
-    try (RowSorter sorter = new RowSorter(schema, Comparators.forType(schema.asStruct()), 20_000)) {
+    try (RowSorter sorter =
+        new RowSorter(schema, Comparators.forType(schema.asStruct()), 20_000, 1000)) {
       texts.forEach(text -> sorter.add(Row.of(new Utf8(text))));
       sorter.drain(row -> sorted.add(row.get(0, CharSequence.class).toString()));
     }
