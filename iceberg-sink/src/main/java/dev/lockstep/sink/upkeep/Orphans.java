@@ -18,6 +18,7 @@ import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.ReachableFileUtil;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.io.SupportsPrefixOperations;
 
@@ -58,12 +59,18 @@ final class Orphans {
         suspects.put(name(file.location()), file.location());
       }
     }
-    table.refresh();
-    forEachReachable(table, location -> suspects.remove(name(location)));
+    Consumer<String> clear = location -> suspects.remove(name(location));
+    try {
+      forEachReachable(table, clear);
+    } catch (NotFoundException e) {
+      // Snapshots have expired meanwhile, which is committed before their files go.
+      forEachReachable(table, clear);
+    }
     suspects.values().forEach(store::deleteFile);
   }
 
   private static void forEachReachable(Table table, Consumer<String> action) {
+    table.refresh();
     ReachableFileUtil.metadataFileLocations(table, false).forEach(action);
     Set<ManifestFile> manifests = new HashSet<>();
     for (Snapshot snapshot : table.snapshots()) {
