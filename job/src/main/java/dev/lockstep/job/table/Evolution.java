@@ -62,7 +62,10 @@ record Evolution(Shape shape, boolean needsCopy) {
       }
     }
 
-    /** A column of a new name is taken for the one of its number, if that one's name is gone. */
+    /**
+     * A column of a new name is taken for the one of its number, if that one's name is gone and no
+     * other column has moved.
+     */
     void renumber(TableDescription table) {
       Map<String, Integer> numbers =
           table.columns().stream()
@@ -70,14 +73,15 @@ record Evolution(Shape shape, boolean needsCopy) {
       Map<Integer, Column> stored = Map.copyOf(current);
       List<ColumnDescription> named =
           described.values().stream().filter(column -> numbers.containsKey(column.name())).toList();
-      for (ColumnDescription column : named) {
-        current.remove(column.number());
-        described.remove(column.number());
+      if (named.stream().allMatch(was -> was.number() == numbers.getOrDefault(was.name(), 0))) {
+        return;
       }
+      current.clear();
+      described.clear();
       for (ColumnDescription column : named) {
         int number = requireNonNull(numbers.get(column.name()));
         described.put(number, column);
-        current.compute(number, (key, displaced) -> stored.get(column.number()));
+        current.computeIfAbsent(number, key -> stored.get(column.number()));
       }
     }
 
