@@ -72,20 +72,18 @@ public record ApplyJob(Batch batch, @Nullable LakeName name, Tidiness tidiness) 
   }
 
   private AppliedTable tidy(Lake lake, AppliedTable merged) {
+    AppliedTable tidied = merged;
+    String failure = null;
     try {
-      AppliedTable tidied = new TargetCompactor(lake).compact(table(), merged, tidiness);
-      if (tidiness == Tidiness.ERASE) {
-        Erasure.failures(lake).delete(merged.id());
-      }
-      return tidied;
+      tidied = new TargetCompactor(lake).compact(table(), merged, tidiness);
     } catch (RuntimeException e) {
       Threads.throwIfInterrupted();
-      String failure = lake.settings().failure("cannot compact " + table().name(), e).summary();
+      failure = lake.settings().failure("cannot compact " + table().name(), e).summary();
       LOG.warn("{}", failure);
-      if (tidiness == Tidiness.ERASE) {
-        Erasure.failures(lake).put(merged.id(), failure);
-      }
-      return merged;
     }
+    if (tidiness == Tidiness.ERASE) {
+      Erasure.report(lake, merged.id(), failure);
+    }
+    return tidied;
   }
 }

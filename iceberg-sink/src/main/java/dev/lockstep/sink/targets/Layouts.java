@@ -101,8 +101,7 @@ public final class Layouts {
           () -> {
             String name = fieldName(text, table.schema());
             Term term = term(text.strip().toLowerCase(Locale.ROOT), columns);
-            // Iceberg checks a field's type only in a whole spec, where it would fail the others
-            // too.
+            // Iceberg checks types only in a whole spec, so one bad field would fail them all.
             table.updateSpec().addField(name, term).apply();
             update.addField(name, term);
           });

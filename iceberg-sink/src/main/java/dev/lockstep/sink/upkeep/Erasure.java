@@ -19,13 +19,34 @@ import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
 import org.apache.iceberg.Table;
+import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** What erasing a row takes beyond rewriting its file, and what stands in the way of it. */
 public final class Erasure {
+  private static final Logger LOG = LoggerFactory.getLogger(Erasure.class);
+
   private Erasure() {}
 
-  /** Why the last rewrite for erasure failed, by table id. */
-  public static Documents<String> failures(Lake lake) {
+  /**
+   * Keeps for {@link #obstacles} why a table's last rewrite failed, or that it did not. The apply
+   * before it has been committed, so trouble with this note is only logged.
+   */
+  public static void report(Lake lake, int table, @Nullable String failure) {
+    try {
+      if (failure == null) {
+        failures(lake).delete(table);
+      } else {
+        failures(lake).put(table, failure);
+      }
+    } catch (RuntimeException e) {
+      Threads.throwIfInterrupted();
+      LOG.warn("{}", lake.settings().failure("cannot note how an erasure ended", e).summary());
+    }
+  }
+
+  private static Documents<String> failures(Lake lake) {
     return new Documents<>(lake, "unerased", String.class);
   }
 
@@ -35,19 +56,13 @@ public final class Erasure {
     new TreeMap<>(new Leases(lake).all())
         .forEach(
             (name, first) -> lines.add(name + " keeps the changes from batch " + first + " on"));
-    TableStatus.of(batch, round).stream()
-        .forEach(
-            table -> {
-              if (table.state() != TableStatus.State.LIVE) {
-                lines.add(
-                    table.table().name()
-                        + " is in state "
-                        + table.state()
-                        + ", and keeps its rows");
-              } else {
-                failures(lake).get(table.table().id()).ifPresent(lines::add);
-              }
-            });
+    for (TableStatus table : TableStatus.of(batch, round)) {
+      if (table.state() == TableStatus.State.LIVE) {
+        failures(lake).get(table.table().id()).ifPresent(lines::add);
+      } else {
+        lines.add(table.table().name() + " is in state " + table.state() + ", and keeps its rows");
+      }
+    }
     // The mirror's own namespace has the changelogs, and the targets of dropped tables.
     Stream.concat(
             round.tables().stream()
