@@ -7,8 +7,8 @@ import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.mirror.config.BranchConfig;
 import dev.lockstep.mirror.config.MirrorConfig;
 import dev.lockstep.mirror.config.PortableConfig;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
-import dev.lockstep.sink.lake.Revisions;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Map;
@@ -21,8 +21,8 @@ final class Family implements AutoCloseable {
   private final PortableConfig config;
   private final Map<String, Node> nodes = new HashMap<>();
   private final Session lock;
-  private final Revisions<Branch> branches;
-  private final Revisions<Merge> merges;
+  private final Documents<Branch> branches;
+  private final Documents<Merge> merges;
 
   Family(PortableConfig config) throws SQLException {
     this.config = config;
@@ -39,26 +39,26 @@ final class Family implements AutoCloseable {
       Node main = Node.open(MAIN, config);
       nodes.put(MAIN, main);
       this.branches = branchesIn(main.lake());
-      this.merges = new Revisions<>(main.lake(), Revisions.MERGES, Merge.class);
+      this.merges = new Documents<>(main.lake(), Documents.MERGES, Merge.class);
     } catch (SQLException | RuntimeException e) {
       close();
       throw e;
     }
   }
 
-  static Revisions<Branch> branchesIn(Lake lake) {
-    return new Revisions<>(lake, Revisions.BRANCHES, Branch.class);
+  static Documents<Branch> branchesIn(Lake lake) {
+    return new Documents<>(lake, Documents.BRANCHES, Branch.class);
   }
 
   PortableConfig config() {
     return config;
   }
 
-  Revisions<Branch> branches() {
+  Documents<Branch> branches() {
     return branches;
   }
 
-  Revisions<Merge> merges() {
+  Documents<Merge> merges() {
     return merges;
   }
 

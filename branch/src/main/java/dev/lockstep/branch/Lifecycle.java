@@ -127,7 +127,7 @@ final class Lifecycle {
     if (family.branches().all().stream().allMatch(other -> other.name().equals(branch.name()))) {
       parent.restoreIdentities();
     }
-    family.branches().remove(branch.name());
+    family.branches().delete(branch.name());
   }
 
   private static void uninstall(Node node) throws SQLException {

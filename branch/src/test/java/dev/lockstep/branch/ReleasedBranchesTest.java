@@ -12,14 +12,15 @@ import dev.lockstep.branch.report.Resolution;
 import dev.lockstep.branch.report.Status;
 import dev.lockstep.branch.report.Strategy;
 import dev.lockstep.core.json.Json;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
-import dev.lockstep.sink.lake.Revisions;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.apache.iceberg.Schema;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -76,7 +77,12 @@ class ReleasedBranchesTest {
     Path stored = Files.createDirectories(folder.resolve("lockstep_shop").resolve(kind));
     Files.writeString(stored.resolve("first.000000000007.json"), json(sample));
     try (Lake lake = Lake.open(new LakeSettings("shop", "", folder, Map.of(), "lockstep"))) {
-      T document = new Revisions<>(lake, kind, type).get("first").orElseThrow();
+      lake.ensureNamespace(lake.namespace());
+      lake.catalog()
+          .buildTable(lake.batches().id(), new Schema())
+          .withProperties(Map.of("lockstep.mirror", "shop", "lockstep.layout", "1"))
+          .create();
+      T document = new Documents<>(lake, kind, type).get("first").orElseThrow();
       assertKeepsFields(sample, Map.of("version", 1, "content", document));
       return document;
     }

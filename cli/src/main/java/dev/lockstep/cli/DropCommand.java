@@ -56,9 +56,10 @@ final class DropCommand extends MirrorCommand {
       out().println("The lake was not touched. --delete-lake deletes it.");
     } else if (Lake.exists(config.lake())) {
       try (Lake lake = Lake.open(config.lake())) {
-        lake.destroy();
+        List<String> kept = lake.destroy();
+        out().println("Deleted " + config.lake() + ".");
+        kept.forEach(out()::println);
       }
-      out().println("Deleted " + config.lake() + ".");
     } else {
       out().println("There was no lake to delete.");
     }

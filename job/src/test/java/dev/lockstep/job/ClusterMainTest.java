@@ -49,7 +49,7 @@ class ClusterMainTest {
       assertThatThrownBy(() -> ClusterMain.prepare(cluster(Map.of()), arguments))
           .hasMessageContaining("_gone");
 
-      mirror.lake().io(); // Creates the first of its tables.
+      mirror.lake().batches().table(); // Creates the first of its tables.
       StreamExecutionEnvironment env = cluster(Map.of());
       ClusterMain.prepare(env, arguments);
       assertThat(env.getTransformations()).isNotEmpty();

@@ -51,9 +51,9 @@ final class Copies {
     Table changelog = lake.find(lake.changelogId(table)).orElseThrow();
     for (DataFile file : Changelogs.files(changelog, 0, Long.MAX_VALUE)) {
       // Some tests delete a changelog's files.
-      if (lake.io().newInputFile(file.location()).exists()) {
+      if (changelog.io().newInputFile(file.location()).exists()) {
         ParquetFiles.read(
-            lake.io(),
+            changelog.io(),
             file,
             COLUMNS,
             row -> {

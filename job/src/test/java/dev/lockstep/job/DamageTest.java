@@ -67,7 +67,7 @@ class DamageTest extends MirrorSuite {
     delete(
         target("deletes")
             .currentSnapshot()
-            .addedDeleteFiles(mirror.lake().io())
+            .addedDeleteFiles(new LocalFileIO())
             .iterator()
             .next()
             .location());
@@ -213,7 +213,7 @@ class DamageTest extends MirrorSuite {
   }
 
   private String firstManifest(String name) {
-    return target(name).currentSnapshot().dataManifests(mirror.lake().io()).get(0).path();
+    return target(name).currentSnapshot().dataManifests(new LocalFileIO()).get(0).path();
   }
 
   private String metadata(String name) {

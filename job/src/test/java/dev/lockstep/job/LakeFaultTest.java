@@ -97,7 +97,7 @@ class LakeFaultTest extends MirrorSuite {
     List<String> before = operations(1);
     FaultyCatalog.fate = table -> Fate.LANDS_AND_IS_REFUSED;
 
-    new Upkeep(mirror.lake(), mirror.config().resolve().lifetimes()).changelog(1, false);
+    new Upkeep(mirror.lake(), mirror.config().resolve().lifetimes()).changelog(1);
 
     assertThat(changelogFiles(1)).hasSize(1);
     assertThat(operations(1)).hasSize(9).isEqualTo(before);
@@ -200,7 +200,8 @@ class LakeFaultTest extends MirrorSuite {
   @Test
   void goesOnWithoutATableWhoseChangelogTakesNoFiles() throws IOException {
     Path data =
-        LocalFileIO.path(mirror.lake().folder(mirror.lake().changelogId(1))).resolve("data");
+        LocalFileIO.path(mirror.lake().load(mirror.lake().changelogId(1)).location())
+            .resolve("data");
     Path aside = Files.move(data, folder.resolve("aside"));
     Files.createFile(data);
     mirror.execute("INSERT INTO a VALUES (1); INSERT INTO b VALUES (1)");
@@ -274,7 +275,7 @@ class LakeFaultTest extends MirrorSuite {
     List<Map.Entry<Long, String>> rows = new ArrayList<>();
     for (DataFile file : changelogFiles(table)) {
       ParquetFiles.read(
-          mirror.lake().io(),
+          new LocalFileIO(),
           file,
           new Schema(ChangelogSchema.SEQUENCE, ChangelogSchema.OPERATION),
           row -> rows.add(Map.entry(row.get(0, Long.class), row.get(1, String.class))));

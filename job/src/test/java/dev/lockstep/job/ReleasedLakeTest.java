@@ -16,8 +16,8 @@ import dev.lockstep.sink.commit.DdlEntry;
 import dev.lockstep.sink.commit.DdlHistory;
 import dev.lockstep.sink.copy.CopyProgress;
 import dev.lockstep.sink.copy.StagedCopy;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.ChangelogSchema;
-import dev.lockstep.sink.lake.Documents;
 import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
@@ -187,6 +187,7 @@ class ReleasedLakeTest {
         .withSchema(new Schema())
         .withDefaultNamespace(EVENTS.liveView().namespace())
         .withQuery("trino", "SELECT 1")
+        .withLocation(LocalFileIO.location(earlier.get(0).getParent().getParent()))
         .withProperties(properties)
         .create();
 

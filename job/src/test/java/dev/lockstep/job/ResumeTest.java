@@ -11,6 +11,7 @@ import dev.lockstep.sink.lake.LocalFileIO;
 import dev.lockstep.sink.part.FileRef;
 import dev.lockstep.sink.targets.TargetFiles;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -52,7 +53,7 @@ class ResumeTest extends MirrorSuite {
     countRanges();
     assertThat(mirror.assertMirrored().copies("public.t")).isOne();
     assertThat(ranges).hasValue(2);
-    assertThat(PartialCopy.in(mirror.lake()).written()).isEmpty();
+    assertThat(PartialCopy.in(mirror.lake()).writtenBefore(Instant.MAX)).isEmpty();
   }
 
   @Test
@@ -170,7 +171,7 @@ class ResumeTest extends MirrorSuite {
                 .get(first)
                 .orElseThrow()
                 .files()
-                .forEach(file -> mirror.lake().io().deleteFile(file.location()));
+                .forEach(file -> new LocalFileIO().deleteFile(file.location()));
             String stored = Json.write(PartialCopy.in(mirror.lake()).get(1).orElseThrow());
             String other = stored.replace(first.substring(0, first.length() - 2), "other");
             PartialCopy.in(mirror.lake()).put(1, Json.read(other, PartialCopy.class));

@@ -4,9 +4,9 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.core.runtime.Failpoint;
-import dev.lockstep.sink.copy.StagedCopy;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.Term;
+import dev.lockstep.sink.upkeep.Leases;
 import dev.lockstep.sink.view.Views;
 import java.util.List;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -27,13 +27,14 @@ class StaleJobTest extends MirrorSuite {
 
     mirror.sync();
 
+    new Leases(lake).hold("any", 1);
     Lake stale = lake.during(term);
     List<ThrowingCallable> changes =
         List.of(
             () -> stale.load(name).updateProperties().set("after", "term").commit(),
             () -> stale.rename(name, lake.parkedId(1)),
             () -> stale.drop(name, true),
-            () -> StagedCopy.in(stale).delete("any"),
+            () -> new Leases(stale).release("any"),
             () -> new Views(stale).remove(mirror.table("public.t").table().name()));
     changes.forEach(change -> assertThatThrownBy(change).hasMessageContaining("another job"));
     assertThat(mirror.target("public.t").properties()).containsKey("in").doesNotContainKey("after");

@@ -11,9 +11,10 @@ import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.sink.apply.TableForm;
 import dev.lockstep.sink.changelog.Changelogs;
 import dev.lockstep.sink.commit.DdlHistory;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LocalFileIO;
-import dev.lockstep.sink.lake.Revisions;
+import dev.lockstep.sink.lake.TableFolder;
 import dev.lockstep.sink.part.Limits;
 import dev.lockstep.sink.part.Scratch;
 import dev.lockstep.sink.targets.TargetFile;
@@ -150,7 +151,7 @@ class UpkeepTest extends MirrorSuite {
         .assertMirrored()
         .stop();
     String merge = "{'content': {'conflicts': [{'row': {'ours': {'pan': 'zz-private'}}}]}}";
-    new Revisions<>(mirror.lake(), Revisions.MERGES, JsonNode.class)
+    new Documents<>(mirror.lake(), Documents.MERGES, JsonNode.class)
         .put("first", Json.read(merge.replace('\'', '"'), JsonNode.class));
 
     mirror
@@ -224,7 +225,8 @@ class UpkeepTest extends MirrorSuite {
       TableForm form = TableForm.of(mirror.table("public.t").table(), 1);
       TargetFiles files = new TargetFiles(target);
       List<TargetFile> old = files.all();
-      TargetOutput output = new TargetOutput(new Scratch(target.location(), ""), Map.of(), null, 0);
+      TargetOutput output =
+          new TargetOutput(new Scratch(TableFolder.of(target), ""), Map.of(), null, 0);
       try (TargetWriter writer = output.open(target.io(), form.newRows())) {
         old.forEach(file -> file.read(form.newCursor(form.columns()), writer::write));
         files.remove(old);

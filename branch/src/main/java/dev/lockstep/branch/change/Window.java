@@ -195,7 +195,7 @@ public final class Window {
     schema.columns().forEach(field -> places.put(field.fieldId(), places.size()));
     for (DataFile file : Changelogs.files(changelog, from.batch(), batch.number())) {
       ParquetFiles.read(
-          lake.io(),
+          changelog.io(),
           file,
           schema,
           stored -> {

@@ -12,6 +12,7 @@ import dev.lockstep.sink.lake.InitialDefaults;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.Watermarks;
+import dev.lockstep.sink.targets.Targets;
 import dev.lockstep.sink.view.FeedQuery;
 import dev.lockstep.sink.view.LiveQuery;
 import dev.lockstep.sink.view.Views;
@@ -86,19 +87,25 @@ final class Relations {
     if (refusal != null) {
       throw LockstepException.refused(Views.refusal(view, refusal), "see `lockstep status`");
     }
-    Mark applied = table.mark();
+    Table target =
+        new Targets(lake).find(table.id(), name).orElseThrow(() -> new OutOfStepException(view));
+    // A catalog may keep no earlier snapshot. The current one then says where it stands.
+    boolean isKept = target.snapshot(table.snapshotId()) != null;
+    Mark applied = isKept ? table.mark() : Targets.position(target).mark();
     Mark visible =
         published
             .visible(table.id(), now)
-            .filter(mark -> mark.epoch() == applied.epoch() && mark.batch() >= applied.batch())
+            .filter(
+                mark ->
+                    mark.epoch() == table.mark().epoch()
+                        && mark.epoch() == applied.epoch()
+                        && mark.batch() >= applied.batch())
             .orElseThrow(() -> new OutOfStepException(view));
-    Table target =
-        load(name.target())
-            .filter(found -> found.snapshot(table.snapshotId()) != null)
-            .orElseThrow(() -> new OutOfStepException(view));
+    long snapshot = isKept ? table.snapshotId() : target.currentSnapshot().snapshotId();
+
     LiveQuery live = new LiveQuery(duck, table.shape());
     Schema columns = InitialDefaults.forReading(live.schema(), table.shape());
-    String rows = scan.sql(target, columns, plan(target.newScan().useSnapshot(table.snapshotId())));
+    String rows = scan.sql(target, columns, plan(target.newScan().useSnapshot(snapshot)));
     if (visible.total() == applied.total()) {
       return rows;
     }
@@ -177,7 +184,7 @@ final class Relations {
 
   private Optional<Table> load(TableIdentifier id) {
     try {
-      return Optional.of(lake.catalog().loadTable(id));
+      return Optional.of(lake.load(id));
     } catch (NoSuchTableException | NoSuchNamespaceException e) {
       return Optional.empty();
     }

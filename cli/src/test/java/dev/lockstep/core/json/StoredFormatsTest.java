@@ -9,6 +9,7 @@ import com.fasterxml.jackson.databind.JavaType;
 import com.fasterxml.jackson.databind.introspect.BeanPropertyDefinition;
 import com.tngtech.archunit.core.domain.JavaClass;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
+import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.testkit.ReleasedSamples;
 import java.io.IOException;
 import java.nio.file.DirectoryStream;
@@ -39,7 +40,7 @@ class StoredFormatsTest {
   @MethodSource("names")
   void readsItsSamplesAndLosesNothingOfThem(String name) throws IOException {
     List<Path> samples = samples(name);
-    assertThat(samples).as("the files %s*.json in the folders layout-1", name).isNotEmpty();
+    assertThat(samples).as("the files %s*.json in the folders layout-*", name).isNotEmpty();
     for (Path sample : samples) {
       String stored = Files.readString(sample);
       List<String> rewritten =
@@ -120,11 +121,13 @@ class StoredFormatsTest {
     List<Path> samples = new ArrayList<>();
     try (DirectoryStream<Path> modules = Files.newDirectoryStream(Path.of(".."))) {
       for (Path module : modules) {
-        Path folder = module.resolve("src/test/resources/layout-1");
-        if (Files.isDirectory(folder)) {
-          try (DirectoryStream<Path> files =
-              Files.newDirectoryStream(folder, name + "{,-*}.json")) {
-            files.forEach(samples::add);
+        for (int layout = 1; layout <= Lake.LAYOUT; layout++) {
+          Path folder = module.resolve("src/test/resources/layout-" + layout);
+          if (Files.isDirectory(folder)) {
+            try (DirectoryStream<Path> files =
+                Files.newDirectoryStream(folder, name + "{,-*}.json")) {
+              files.forEach(samples::add);
+            }
           }
         }
       }

@@ -41,8 +41,8 @@ public final class CatalogFollower {
     this.scope = scope;
     this.registry = registry;
     this.serverVersion = serverVersion;
-    this.naming = new Naming(scope);
-    this.names = new PendingNames(naming, registry);
+    this.naming = new Naming(scope, registry.limits());
+    this.names = new PendingNames(naming, registry, serverVersion);
     this.pauses = new Pauses(scope, registry);
     this.alterations = new Alterations(registry, pauses, names, serverVersion);
     this.unmirrored = new Unmirrored(scope, registry.rules());
@@ -94,7 +94,7 @@ public final class CatalogFollower {
           .forEach(table -> doubt(table.source().oid(), "a schema change could not be described"));
     }
     storeRules();
-    names.reloadFeedsTakenOver(names.assign());
+    names.reloadFeedsTakenOver(names.assign(time));
   }
 
   public void truncate(MirroredTable table, Set<Long> leaves) {
@@ -118,7 +118,7 @@ public final class CatalogFollower {
         .filter(table -> table.isFollowed() && !naming.fits(table))
         .forEach(table -> names.request(table.id()));
     storeRules();
-    names.assign();
+    names.assign(time);
   }
 
   /** The stored values of {@code money} are text, which another locale would not print. */
@@ -146,7 +146,7 @@ public final class CatalogFollower {
             .forEach(successor -> names.request(successor.id()));
       }
     }
-    names.assign();
+    names.assign(Instant.now());
   }
 
   /** Finds each table by its name in a source whose OIDs and positions are not those we knew. */

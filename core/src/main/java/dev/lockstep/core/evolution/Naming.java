@@ -8,6 +8,7 @@ import dev.lockstep.core.selection.Scope;
 import dev.lockstep.core.selection.Selection;
 import dev.lockstep.core.source.TableDescription;
 import dev.lockstep.core.state.MirroredTable;
+import dev.lockstep.core.state.NameLimits;
 import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
@@ -23,7 +24,10 @@ final class Naming {
   private final Selection selection;
   private final Scope scope;
 
-  Naming(Scope scope) {
+  private final boolean asciiOnly;
+
+  Naming(Scope scope, NameLimits limits) {
+    this.asciiOnly = limits.asciiOnly();
     this.selection = scope.selection();
     this.scope = scope;
   }
@@ -46,7 +50,8 @@ final class Naming {
   /** The name that a table would have if nothing clashed with it. */
   LakeName plain(TableDescription table) {
     return new LakeName(
-        scope.prefix() + LakeNames.choose(selection.lakeSchema(table.schema()), name -> false),
+        scope.prefix()
+            + LakeNames.choose(spelt(selection.lakeSchema(table.schema())), name -> false),
         LakeNames.choose(wanted(table), name -> false));
   }
 
@@ -58,7 +63,11 @@ final class Naming {
   }
 
   private String wanted(TableDescription table) {
-    return selection.lakeTable(table.schema(), table.name()).orElse(table.name());
+    return spelt(selection.lakeTable(table.schema(), table.name()).orElse(table.name()));
+  }
+
+  private String spelt(String name) {
+    return asciiOnly ? LakeNames.inAscii(name) : name;
   }
 
   private String newNamespace(String schema, List<MirroredTable> others) {
@@ -67,7 +76,7 @@ final class Naming {
     others.forEach(other -> taken.addAll(namespaces(other.name().namespace())));
     return scope.prefix()
         + LakeNames.choose(
-            schema, name -> !Collections.disjoint(taken, namespaces(scope.prefix() + name)));
+            spelt(schema), name -> !Collections.disjoint(taken, namespaces(scope.prefix() + name)));
   }
 
   private static List<String> namespaces(String namespace) {

@@ -4,6 +4,8 @@ import static java.util.stream.Collectors.toCollection;
 
 import dev.lockstep.core.name.LakeName;
 import dev.lockstep.core.state.MirroredTable;
+import dev.lockstep.core.state.Shape;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -19,10 +21,12 @@ import java.util.TreeSet;
 final class PendingNames {
   private final Naming naming;
   private final Registry registry;
+  private final int serverVersion;
   private final Set<Integer> pending = new TreeSet<>();
   private final Map<LakeName, Integer> formerOwners = new HashMap<>();
 
-  PendingNames(Naming naming, Registry registry) {
+  PendingNames(Naming naming, Registry registry, int serverVersion) {
+    this.serverVersion = serverVersion;
     this.naming = naming;
     this.registry = registry;
   }
@@ -32,7 +36,7 @@ final class PendingNames {
   }
 
   /** Names each pending table, and returns the earlier names of those that got another, by id. */
-  Map<Integer, LakeName> assign() {
+  Map<Integer, LakeName> assign(Instant time) {
     if (pending.isEmpty()) {
       return Map.of();
     }
@@ -44,6 +48,10 @@ final class PendingNames {
     for (int id : pending) {
       MirroredTable table = registry.get(id);
       LakeName name = naming.choose(table.source(), named);
+      if (registry.isBoundToNamespace(id) && !name.namespace().equals(table.name().namespace())) {
+        named.add(table.isFollowed() ? beginAnew(table, name, time) : table);
+        continue;
+      }
       if (!name.equals(table.name())) {
         registry.putInNewEpoch(
             table.describedAs(name, table.source(), table.choice(), table.shape()));
@@ -53,6 +61,17 @@ final class PendingNames {
     }
     pending.clear();
     return earlierNames;
+  }
+
+  /**
+   * The catalog cannot move its target, so that is kept as a dropped table's, and another is made.
+   */
+  private MirroredTable beginAnew(MirroredTable table, LakeName name, Instant time) {
+    registry.deselect(table.id(), time);
+    Shape shape = Evolution.of(Shape.NONE, null, table.source(), serverVersion).shape();
+    int id = registry.add(name, table.source(), table.choice(), shape);
+    registry.put(registry.get(id).withLeaves(table.leaves()));
+    return registry.get(id);
   }
 
   /** A feed goes by its table's name, so its consumer must hear that another table has taken it. */

@@ -12,6 +12,7 @@ import dev.lockstep.core.state.ColumnChoice;
 import dev.lockstep.core.state.CopyRequest;
 import dev.lockstep.core.state.CopyRequest.Kind;
 import dev.lockstep.core.state.MirroredTable;
+import dev.lockstep.core.state.NameLimits;
 import dev.lockstep.core.state.Note;
 import dev.lockstep.core.state.Reset;
 import dev.lockstep.core.state.Round;
@@ -53,6 +54,8 @@ public final class Registry {
   private final Map<Integer, MirroredTable> tables = new TreeMap<>();
   private final Map<Long, Integer> byOid = new HashMap<>();
   private final ControlRows controlRows;
+  private final NameLimits limits;
+  private int firstIdOfBatch;
   private long batch;
   private long sequence;
   private long sequenceAtBoundary;
@@ -67,6 +70,8 @@ public final class Registry {
     sequence = start.sequence();
     sequenceAtBoundary = sequence;
     nextId = start.nextTableId();
+    firstIdOfBatch = nextId;
+    limits = start.limits();
     basis = start.basis();
     rules = start.rules();
     start.tables().forEach(this::put);
@@ -121,6 +126,7 @@ public final class Registry {
   public Boundary end(
       SourceHistory history, long position, @Nullable SourceCommit lastCommit, long ignored) {
     sequenceAtBoundary = sequence;
+    firstIdOfBatch = nextId;
     return new Boundary(
         batch++,
         sequence,
@@ -131,7 +137,17 @@ public final class Registry {
         List.copyOf(tables.values()),
         ignored,
         basis,
-        rules);
+        rules,
+        limits);
+  }
+
+  NameLimits limits() {
+    return limits;
+  }
+
+  /** Whether a table's name can no longer change its namespace, as its target may exist. */
+  boolean isBoundToNamespace(int id) {
+    return limits.fixedNamespaces() && id < firstIdOfBatch;
   }
 
   public StreamBasis basis() {

@@ -1,7 +1,9 @@
 package dev.lockstep.core.name;
 
+import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.toCollection;
 
+import java.text.Normalizer;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
@@ -91,6 +93,15 @@ public final class LakeNames {
       }
     }
     return names;
+  }
+
+  /** Letters lose their accents, and those of other scripts become {@code u} and their number. */
+  public static String inAscii(String name) {
+    return Normalizer.normalize(lowerCase(name), Normalizer.Form.NFKD)
+        .replaceAll("(?<=\\p{Alpha})\\p{M}+", "")
+        .codePoints()
+        .mapToObj(point -> point < 0x80 ? Character.toString(point) : "u%04x".formatted(point))
+        .collect(joining());
   }
 
   /** Letter by letter, whatever the locale and the neighbouring letters are. */

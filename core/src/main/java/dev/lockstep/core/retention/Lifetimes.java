@@ -37,6 +37,13 @@ public record Lifetimes(Duration retention, Duration queryAge, @Nullable Duratio
     return Collections.max(List.of(wanted, SHORTEST_INTERVAL));
   }
 
+  /**
+   * The time between two snapshots that are kept of a table which takes a commit for each batch.
+   */
+  public Duration snapshotSpacing() {
+    return Collections.max(List.of(interval(), queryAge.dividedBy(4)));
+  }
+
   /** The time between two searches for orphan files, which list the store. */
   public Duration sweepInterval() {
     return interval().multipliedBy(12);

@@ -28,11 +28,13 @@ public record Boundary(
     List<MirroredTable> tables,
     long ignoredMessages,
     @OptionalKey StreamBasis basis,
-    @OptionalKey RuleMemory rules) {
+    @OptionalKey RuleMemory rules,
+    @OptionalKey NameLimits limits) {
 
   public Boundary {
     basis = requireNonNullElse(basis, StreamBasis.NONE);
     rules = requireNonNullElse(rules, RuleMemory.NONE);
+    limits = requireNonNullElse(limits, NameLimits.NONE);
   }
 
   /** A boundary with nothing known of the source but its tables. */
@@ -55,7 +57,8 @@ public record Boundary(
         tables,
         ignoredMessages,
         StreamBasis.NONE,
-        RuleMemory.NONE);
+        RuleMemory.NONE,
+        NameLimits.NONE);
   }
 
   /** A position as PostgreSQL prints it. */

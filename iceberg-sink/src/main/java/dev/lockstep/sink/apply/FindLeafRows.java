@@ -1,10 +1,10 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.part.Cost;
 import dev.lockstep.sink.part.Part;
 import dev.lockstep.sink.part.Parts;
 import dev.lockstep.sink.part.Positions;
+import dev.lockstep.sink.part.Stores;
 import dev.lockstep.sink.row.TargetCursor;
 import dev.lockstep.sink.targets.TargetFile;
 import java.util.List;
@@ -25,7 +25,7 @@ record FindLeafRows(TableForm form, List<TargetFile.Ref> files, Set<Long> leaves
   }
 
   @Override
-  public Positions run(Lake lake) {
+  public Positions run(Stores stores) {
     Positions found = new Positions();
     TargetCursor cursor = form.newCursor(List.of());
     for (int i = 0; i < files.size(); i++) {
@@ -33,7 +33,7 @@ record FindLeafRows(TableForm form, List<TargetFile.Ref> files, Set<Long> leaves
       files
           .get(i)
           .read(
-              lake.io(),
+              stores.target(),
               cursor,
               row -> {
                 if (leaves.contains(row.leaf())) {

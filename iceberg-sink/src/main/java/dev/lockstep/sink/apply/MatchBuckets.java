@@ -1,10 +1,10 @@
 package dev.lockstep.sink.apply;
 
 import dev.lockstep.core.runtime.MemoryBudget;
-import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.part.Limits;
 import dev.lockstep.sink.part.Part;
 import dev.lockstep.sink.part.Positions;
+import dev.lockstep.sink.part.Stores;
 import java.util.List;
 import org.apache.iceberg.io.FileIO;
 
@@ -18,7 +18,7 @@ record MatchBuckets(
     implements Part<Matches.Result> {
 
   @Override
-  public Matches.Result run(Lake lake) {
+  public Matches.Result run(Stores stores) {
     Positions cancelled = new Positions();
     Positions dead = new Positions();
     long[] missing = {0};
@@ -27,7 +27,7 @@ record MatchBuckets(
       MemoryBudget.PROCESS.reserve(
           keys * Limits.BYTES_PER_KEY,
           () -> {
-            Matches.Result found = match(lake.io(), bucket);
+            Matches.Result found = match(stores.target(), bucket);
             cancelled.addAll(found.cancelledInserts());
             dead.addAll(found.deadRows());
             missing[0] += found.missing();

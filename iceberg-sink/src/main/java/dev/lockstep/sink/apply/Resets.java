@@ -5,8 +5,8 @@ import static java.util.stream.Collectors.toSet;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.Reset;
 import dev.lockstep.sink.copy.StagedCopy;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.ChangelogSchema;
-import dev.lockstep.sink.lake.Documents;
 import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.part.Parts;
 import dev.lockstep.sink.row.ChangeCursor;
@@ -46,11 +46,6 @@ final class Resets {
 
   boolean copiesEverything() {
     return wholeCopies().findAny().isPresent();
-  }
-
-  /** Whether a copy of every row is in the lake, and has yet to be installed. */
-  boolean hasStagedWholeCopy(Documents<StagedCopy> copies) {
-    return wholeCopies().anyMatch(copy -> copies.get(copy.id()).isPresent());
   }
 
   /** The last batch of which a copy of every row has seen all changes, or 0. */

@@ -1,10 +1,10 @@
 package dev.lockstep.sink.apply;
 
 import dev.lockstep.core.value.Values;
-import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.part.Cost;
 import dev.lockstep.sink.part.Part;
 import dev.lockstep.sink.part.Parts;
+import dev.lockstep.sink.part.Stores;
 import dev.lockstep.sink.row.TargetCursor;
 import dev.lockstep.sink.targets.TargetFile;
 import dev.lockstep.sink.targets.TargetFiles;
@@ -51,17 +51,17 @@ public record Rewrite(
   }
 
   @Override
-  public TargetOutput.Written run(Lake lake) {
+  public TargetOutput.Written run(Stores stores) {
     TableForm to = new TableForm(from.shape(), toVersion, from.partitioned());
     UnaryOperator<Values> convert =
         toVersion == from.version() ? UnaryOperator.identity() : new Upgrade(from, to).converter();
     TargetCursor cursor = from.newCursor(from.columns());
     return output.write(
-        lake.io(),
+        stores.target(),
         to.newRows(),
         writer -> {
           for (TargetFile.Ref file : files) {
-            file.read(lake.io(), cursor, row -> writer.write(convert.apply(row)));
+            file.read(stores.target(), cursor, row -> writer.write(convert.apply(row)));
           }
         });
   }

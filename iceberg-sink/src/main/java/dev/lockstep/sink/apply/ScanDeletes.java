@@ -1,9 +1,9 @@
 package dev.lockstep.sink.apply;
 
-import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.part.FileRef;
 import dev.lockstep.sink.part.Part;
 import dev.lockstep.sink.part.Scratch;
+import dev.lockstep.sink.part.Stores;
 import dev.lockstep.sink.row.RowKey;
 import java.util.List;
 import java.util.Set;
@@ -30,14 +30,14 @@ record ScanDeletes(
   record Result(KeyFile keys, Set<Integer> candidates) {}
 
   @Override
-  public Result run(Lake lake) {
+  public Result run(Stores stores) {
     CandidateFiles candidates =
         new CandidateFiles(form, target.stream().map(FileRef::open).toList(), KeyRange::mayBeIn);
     RowKey key = form.newKey();
-    Changes opened = changes.open(lake.io());
+    Changes opened = changes.open(stores.changelog());
     KeyFile keys =
         KeyFile.write(
-            lake.io(),
+            stores.target(),
             scratch,
             buckets,
             bufferBytes,

@@ -1,10 +1,10 @@
 package dev.lockstep.sink.apply;
 
 import dev.lockstep.core.runtime.MemoryBudget;
-import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.part.Limits;
 import dev.lockstep.sink.part.Part;
 import dev.lockstep.sink.part.Scratch;
+import dev.lockstep.sink.part.Stores;
 import dev.lockstep.sink.row.RowKey;
 import dev.lockstep.sink.row.TargetCursor;
 import dev.lockstep.sink.targets.TargetFile;
@@ -30,15 +30,14 @@ record ScanRows(
     implements Part<KeyFile> {
 
   @Override
-  public KeyFile run(Lake lake) {
+  public KeyFile run(Stores stores) {
     long held = deletes == null ? 0 : deletes.stream().mapToLong(KeyFile::count).sum();
     return KeyFile.write(
-        lake.io(),
+        stores.target(),
         scratch,
         buckets,
         bufferBytes,
-        out ->
-            MemoryBudget.PROCESS.reserve(held * Limits.BYTES_PER_KEY, () -> scan(lake.io(), out)));
+        out -> MemoryBudget.PROCESS.reserve(held * Limits.BYTES_PER_KEY, () -> scan(stores, out)));
   }
 
   @Override
@@ -46,14 +45,15 @@ record ScanRows(
     return KeyFile.class;
   }
 
-  private void scan(FileIO io, KeyVisitor out) {
+  private void scan(Stores stores, KeyVisitor out) {
+    FileIO io = stores.target();
     Matches wanted = new Matches(form.isKeyed());
     if (deletes != null) {
       deletes.forEach(keys -> wanted.addDeletes(io, keys));
     }
     if (changes != null) {
       changes
-          .open(io)
+          .open(stores.changelog())
           .readInsertKeys(
               form,
               file -> true,

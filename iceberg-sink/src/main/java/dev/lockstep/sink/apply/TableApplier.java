@@ -3,7 +3,6 @@ package dev.lockstep.sink.apply;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.name.LakeName;
 import dev.lockstep.core.runtime.Failpoint;
 import dev.lockstep.core.selection.DeleteMode;
@@ -23,6 +22,7 @@ import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.lake.TargetSchema;
 import dev.lockstep.sink.part.Limits;
 import dev.lockstep.sink.part.Parts;
+import dev.lockstep.sink.part.Stores;
 import dev.lockstep.sink.part.Workers;
 import dev.lockstep.sink.targets.DivergedException;
 import dev.lockstep.sink.targets.Layouts;
@@ -81,7 +81,7 @@ public final class TableApplier {
       boolean erasing) {
     return TableEdit.retrying(
         () -> {
-          Table target = find(table, name).orElseGet(() -> targets.create(table.id()));
+          Table target = targets.open(table.id(), name, layout);
           Targets.Position from = Targets.position(target);
           Mark mark = batch.mark(table);
           if (from.mark().batch() > mark.batch()) {
@@ -103,7 +103,8 @@ public final class TableApplier {
             Layouts.stage(edit, schema, layout);
             boolean orphaned = Layouts.dropsAPartitionColumn(target, schema);
             boolean changesDeletes = layout.deletes() != Layouts.of(target).deletes();
-            Parts parts = new Parts(lake, workers, limits, target.location());
+            Parts parts =
+                new Parts(new Stores(target.io(), changelog.io()), workers, limits, edit.table());
             parts.writeFor(
                 edit,
                 () -> {
@@ -120,7 +121,7 @@ public final class TableApplier {
                 edit, new Targets.Position(mark, batch.end().sequence(), table.shape().current()));
             Failpoint.TARGET_WRITTEN.reach();
           }
-          long snapshot = Targets.pin(edit);
+          long snapshot = targets.pin(edit);
           edit.commit();
           Failpoint.TARGET_COMMITTED.reach();
           discardInstalledCopies(table);
@@ -136,28 +137,18 @@ public final class TableApplier {
     return InitialDefaults.forTarget(schema, table.shape(), edit.metadata().schema(), takesNew);
   }
 
-  /** A target without metadata is given up only when a copy of every row can take its place. */
-  private Optional<Table> find(MirroredTable table, @Nullable LakeName name) {
-    try {
-      return targets.find(table.id(), name);
-    } catch (LockstepException e) {
-      if (!new Resets(table, 0).hasStagedWholeCopy(StagedCopy.in(lake))) {
-        throw e;
-      }
-      targets.dropIfUnreadable(table.id(), name);
-      return targets.find(table.id(), name);
-    }
-  }
-
   /** A staged copy's record holds the bounds of its values, which must not outlast the rows. */
   private void discardInstalledCopies(MirroredTable table) {
-    table.resets().stream()
-        .map(Reset::copy)
-        .filter(Objects::nonNull)
-        .forEach(copy -> StagedCopy.in(lake).delete(copy.id()));
+    StagedCopy.in(lake)
+        .deleteAll(
+            table.resets().stream()
+                .map(Reset::copy)
+                .filter(Objects::nonNull)
+                .map(Reset.Copy::id)
+                .toList());
   }
 
-  private Changes changes(
+  private static Changes changes(
       Table changelog, Batch batch, MirroredTable table, Targets.Position from, Resets resets) {
     long after = Math.max(from.mark().batch(), resets.copiedBatch());
     long upTo = batch.number();
@@ -175,7 +166,7 @@ public final class TableApplier {
               FileStatistics.lowest(file, ChangelogSchema.BATCH) > after
                   && FileStatistics.highest(file, ChangelogSchema.BATCH) <= upTo;
       files.stream().filter(inside).forEach(file -> found[0] += file.recordCount());
-      new Changes(lake.io(), files, Changes.Filter.ofBatches(after, upTo, List.of()))
+      new Changes(changelog.io(), files, Changes.Filter.ofBatches(after, upTo, List.of()))
           .read(List.of(), inside.negate(), (file, row) -> found[0]++);
       long expected = batch.mark(table).total() - from.mark().total();
       if (found[0] != expected) {
@@ -183,7 +174,7 @@ public final class TableApplier {
             "its changelog has " + found[0] + " of the " + expected + " changes to apply");
       }
     }
-    return new Changes(lake.io(), files, Changes.Filter.ofBatches(after, upTo, resets.all()));
+    return new Changes(changelog.io(), files, Changes.Filter.ofBatches(after, upTo, resets.all()));
   }
 
   private void replay(

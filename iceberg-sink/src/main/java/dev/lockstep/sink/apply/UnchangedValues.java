@@ -43,6 +43,7 @@ public final class UnchangedValues implements AutoCloseable {
 
   private final TableForm form;
   private final Changes history;
+  private final FileIO targetStore;
   private final Allowance allowance;
   private final SpillFile values = new SpillFile();
 
@@ -52,7 +53,9 @@ public final class UnchangedValues implements AutoCloseable {
   private Iterator<SortEntry> entries = Collections.emptyIterator();
   private @Nullable SortEntry next;
 
-  private UnchangedValues(TableForm form, Changes history, Allowance allowance, long bufferBytes) {
+  private UnchangedValues(
+      TableForm form, Changes history, FileIO targetStore, Allowance allowance, long bufferBytes) {
+    this.targetStore = targetStore;
     this.form = form;
     this.history = history;
     this.allowance = allowance;
@@ -68,14 +71,15 @@ public final class UnchangedValues implements AutoCloseable {
   public static UnchangedValues find(
       TableForm form,
       Changes history,
+      FileIO targetStore,
       Supplier<List<TargetFile.Ref>> target,
       Wanted wanted,
       Allowance allowance,
       long bufferBytes) {
-    UnchangedValues found = new UnchangedValues(form, history, allowance, bufferBytes);
+    UnchangedValues found = new UnchangedValues(form, history, targetStore, allowance, bufferBytes);
     try (UpdateChains chains = new UpdateChains(form, history, allowance, bufferBytes);
         Sorter<SortEntry> requests = SortEntry.newSorter(bufferBytes)) {
-      chains.link(target);
+      chains.link(targetStore, target);
       found.fetch(chains, wanted, requests);
       found.start(found.answers);
       return found;
@@ -152,9 +156,10 @@ public final class UnchangedValues implements AutoCloseable {
   }
 
   private Read plan(long source, DataFile file, RoaringBitmap positions) {
-    FileIO io = history.io();
+
     Column column = column(UpdateChains.position(source));
     boolean inChangelog = UpdateChains.file(source) < history.files().size();
+    FileIO io = inChangelog ? history.io() : targetStore;
     // Pages of two columns do not line up, and a large row needs the reader that reserves memory.
     if (!column.type().canBeInexact() && !LargeRows.isIn(file)) {
       int id = inChangelog ? column.changelogId() : column.targetId();

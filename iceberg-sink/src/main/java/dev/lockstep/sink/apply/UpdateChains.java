@@ -29,6 +29,7 @@ import java.util.function.Predicate;
 import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -101,12 +102,12 @@ final class UpdateChains implements AutoCloseable {
    * @param targetFiles asked for only if the changes lack a replaced row
    * @throws DivergedException if an update has no earlier row
    */
-  void link(Supplier<List<TargetFile.Ref>> targetFiles) {
+  void link(FileIO targetStore, Supplier<List<TargetFile.Ref>> targetFiles) {
     try (Sorter<SortEntry> leftToTarget = SortEntry.newSorter(bufferBytes)) {
       linkToInserts(leftToTarget);
       if (unlinked > 0) {
         target = targetFiles.get();
-        linkToTarget(leftToTarget);
+        linkToTarget(targetStore, leftToTarget);
       }
     }
     if (unlinked > 0) {
@@ -184,7 +185,7 @@ final class UpdateChains implements AutoCloseable {
     }
   }
 
-  private void linkToTarget(Sorter<SortEntry> byKey) {
+  private void linkToTarget(FileIO io, Sorter<SortEntry> byKey) {
     List<DataFile> files = target.stream().map(file -> file.data().open()).toList();
     CandidateFiles candidates = new CandidateFiles(form, files, KeyRange::mayBeIn);
     readOldKeys(
@@ -201,7 +202,7 @@ final class UpdateChains implements AutoCloseable {
       int file = history.files().size() + index;
       target
           .get(index)
-          .read(history.io(), cursor, row -> addRow(byKey, key.of(row), 0, file, row.position()));
+          .read(io, cursor, row -> addRow(byKey, key.of(row), 0, file, row.position()));
     }
     linkInOrder(byKey, update -> {});
   }

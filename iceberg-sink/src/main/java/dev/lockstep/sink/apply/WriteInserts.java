@@ -2,10 +2,10 @@ package dev.lockstep.sink.apply;
 
 import dev.lockstep.core.state.Column;
 import dev.lockstep.core.value.Cells;
-import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.part.FileRef;
 import dev.lockstep.sink.part.Part;
 import dev.lockstep.sink.part.Positions;
+import dev.lockstep.sink.part.Stores;
 import dev.lockstep.sink.targets.TargetFile;
 import dev.lockstep.sink.targets.TargetOutput;
 import dev.lockstep.sink.targets.TargetWriter;
@@ -37,15 +37,15 @@ record WriteInserts(
   record History(Changes.Ref changes, List<TargetFile.Ref> target) {}
 
   @Override
-  public TargetOutput.Written run(Lake lake) {
+  public TargetOutput.Written run(Stores stores) {
     return output.write(
-        lake.io(),
+        stores.target(),
         form.newRows(),
         writer -> {
           if (history == null) {
-            read(lake.io(), (file, row) -> writer.write(row));
+            read(stores.changelog(), (file, row) -> writer.write(row));
           } else {
-            writeCompleted(lake.io(), history, writer);
+            writeCompleted(stores, history, writer);
           }
         });
   }
@@ -60,7 +60,7 @@ record WriteInserts(
     return history != null;
   }
 
-  private void writeCompleted(FileIO io, History searched, TargetWriter writer) {
+  private void writeCompleted(Stores stores, History searched, TargetWriter writer) {
     List<String> all = searched.changes().files().stream().map(FileRef::location).toList();
     int[] inHistory =
         changes.files().stream().map(FileRef::location).mapToInt(all::indexOf).toArray();
@@ -68,7 +68,8 @@ record WriteInserts(
     try (UnchangedValues values =
         UnchangedValues.find(
             form,
-            searched.changes().open(io),
+            searched.changes().open(stores.changelog()),
+            stores.target(),
             searched::target,
             (file, position) -> {
               int own = Arrays.binarySearch(inHistory, file);
@@ -77,7 +78,7 @@ record WriteInserts(
             Allowance.unlimited(),
             output.sortBytes())) {
       read(
-          io,
+          stores.changelog(),
           (file, row) -> {
             if (row.unchanged() == null) {
               writer.write(row);

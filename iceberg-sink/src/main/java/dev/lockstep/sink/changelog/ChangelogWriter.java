@@ -8,12 +8,15 @@ import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.RollingWriter;
 import dev.lockstep.sink.lake.Row;
 import java.nio.BufferUnderflowException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
 /** Writes one writer's share of each batch as Parquet files, which it leaves to the committer. */
@@ -21,13 +24,20 @@ public final class ChangelogWriter {
   /** Each open file holds a row group in memory. */
   private static final int MAX_OPEN_FILES = 6;
 
+  /** An open file keeps the credentials that it began with, and a catalog may let those end. */
+  private static final Duration LONGEST_OPEN = Duration.ofMinutes(5);
+
   private record Destination(int table, int version, boolean incomplete) {}
 
   private final Lake lake;
   private final Changelogs changelogs;
   private final Map<Destination, RollingWriter> open = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<Integer, Table> loaded = new HashMap<>();
   private final List<WrittenChanges.File> files = new ArrayList<>();
   private final Map<Integer, WrittenChanges.Failure> failures = new HashMap<>();
+
+  private Instant loadedSince = Instant.now();
+  private Instant openSince = Instant.now();
 
   public ChangelogWriter(Lake lake) {
     this.lake = lake;
@@ -38,6 +48,11 @@ public final class ChangelogWriter {
     Chunk.Header header = chunk.header();
     if (failures.containsKey(header.table())) {
       return;
+    }
+    Instant now = Instant.now();
+    if (open.isEmpty() || openSince.plus(LONGEST_OPEN).isBefore(now)) {
+      closeAll();
+      openSince = now;
     }
     try {
       new ChunkParser(chunk).parse(new ChunkSink(header));
@@ -59,7 +74,11 @@ public final class ChangelogWriter {
 
   /** Closes every file, and reports all that was written since the last call. */
   public WrittenChanges finish(long batch) {
-    List.copyOf(open.keySet()).forEach(this::close);
+    closeAll();
+    if (!failures.isEmpty() || loadedSince.plus(LONGEST_OPEN).isBefore(Instant.now())) {
+      loaded.clear(); // Tables come and go, and someone may have replaced a changelog.
+      loadedSince = Instant.now();
+    }
     WrittenChanges written =
         new WrittenChanges(batch, List.copyOf(files), List.copyOf(failures.values()));
     files.clear();
@@ -71,7 +90,19 @@ public final class ChangelogWriter {
   public void abandon() {
     finish(0)
         .files()
-        .forEach(file -> lake.io().deleteFile(FileStatistics.fromJson(file.file()).location()));
+        .forEach(
+            file ->
+                changelog(file.table())
+                    .io()
+                    .deleteFile(FileStatistics.fromJson(file.file()).location()));
+  }
+
+  private Table changelog(int table) {
+    return loaded.computeIfAbsent(table, changelogs::findOrCreate);
+  }
+
+  private void closeAll() {
+    List.copyOf(open.keySet()).forEach(this::close);
   }
 
   private void close(Destination destination) {
@@ -122,7 +153,8 @@ public final class ChangelogWriter {
       return open.computeIfAbsent(
           new Destination(header.table(), header.version(), incomplete),
           destination ->
-              changelogs.newFiles(header.table(), header.batch(), header.columns(), header.key()));
+              Changelogs.newFiles(
+                  changelog(header.table()), header.batch(), header.columns(), header.key()));
     }
   }
 }

@@ -71,29 +71,32 @@ public final class Changelogs {
     return name.find() ? Long.parseLong(name.group(1)) : 0;
   }
 
-  /**
-   * Opens a new file for rows that have these columns. The table need not exist yet.
-   *
-   * @param batch the one that will commit the file, or 0
-   */
-  public DataWriter<StructLike> newFile(
-      int table, long batch, List<Column> columns, List<Integer> key) {
-    return ParquetFiles.open(builder(file(table, batch, ""), columns, key));
+  /** A table's changelog. It is created without the table's columns, which come with their rows. */
+  public Table findOrCreate(int table) {
+    return lake.findOrCreate(
+        lake.changelogId(table), ChangelogSchema.of(List.of()), lake.ownership(table));
   }
 
-  /** The same for any number of rows of any size. */
-  public RollingWriter newFiles(int table, long batch, List<Column> columns, List<Integer> key) {
+  /** Opens a file for rows that have these columns. */
+  public static DataWriter<StructLike> open(
+      OutputFile file, List<Column> columns, List<Integer> key) {
+    return ParquetFiles.open(builder(file, columns, key));
+  }
+
+  /** Opens new files for any number of rows of any size, which this batch will commit. */
+  public static RollingWriter newFiles(
+      Table changelog, long batch, List<Column> columns, List<Integer> key) {
     return new RollingWriter(
-        lake.io(),
+        changelog.io(),
         ChangelogSchema.of(columns),
         SIZES,
-        label -> file(table, batch, label),
+        label -> ParquetFiles.newFile(changelog, label + labelOf(batch)),
         file -> builder(file, columns, key));
   }
 
-  private OutputFile file(int table, long batch, String label) {
-    return ParquetFiles.newFile(
-        lake.io(), lake.folder(lake.changelogId(table)), label + "batch" + batch + "-");
+  /** What {@link #batchOf} finds in the name of a file. */
+  public static String labelOf(long batch) {
+    return "batch" + batch + "-";
   }
 
   private static Parquet.DataWriteBuilder builder(
@@ -144,17 +147,13 @@ public final class Changelogs {
     List<String> files = batch.files().getOrDefault(table.id(), List.of());
     return TableEdit.retrying(
         () -> {
-          Table changelog =
-              lake.findOrCreate(
-                  lake.changelogId(table.id()),
-                  ChangelogSchema.of(List.of()),
-                  lake.ownership(table.id()));
+          Table changelog = findOrCreate(table.id());
           TableEdit edit = new TableEdit(changelog);
           if (schema.columns().size() > changelog.schema().columns().size()) {
             edit.setSchema(schema);
           }
           appendOnce(edit, batch.number(), files);
-          edit.commit();
+          lake.housekeeping().commitThinned(edit);
           return edit.table();
         });
   }

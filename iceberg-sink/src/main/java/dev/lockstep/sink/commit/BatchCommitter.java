@@ -118,7 +118,12 @@ public final class BatchCommitter implements AutoCloseable {
     }
     Boundary stored = erases ? EndedDefaults.erasedFrom(end, lake::latestRound) : end;
     Batch batch =
-        new Batch(stored, Instant.now(), totalsByTable, files, new DdlHistory(lake).write(ddl));
+        new Batch(
+            stored,
+            Instant.now(),
+            totalsByTable,
+            files,
+            new DdlHistory(lake).write(end.batch(), ddl));
     // Apply works from the batch that is published, which may be held far behind this one.
     lake.batches().append(batch, publisher.watermarks().read().batch() - 2);
     Failpoint.BATCH_COMMITTED.reach();

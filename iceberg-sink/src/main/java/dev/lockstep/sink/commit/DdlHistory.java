@@ -21,10 +21,12 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.BiPredicate;
+import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.expressions.Expressions;
+import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.DateTimeUtil;
 
@@ -58,13 +60,15 @@ public final class DdlHistory {
   /** The entries of the batches after the one and up to the other, in their order. */
   public List<DdlEntry> read(long after, long upTo) {
     List<DdlEntry> entries = new ArrayList<>();
-    lake.find(lake.ddlHistoryId()).stream()
-        .flatMap(
-            table ->
-                ParquetFiles.plan(table, Expressions.greaterThan(BATCH.name(), after)).stream())
-        .forEach(
-            task ->
-                ParquetFiles.read(lake.io(), task.file(), SCHEMA, row -> entries.add(parse(row))));
+    Table table = lake.find(lake.ddlHistoryId()).orElse(null);
+    if (table == null) {
+      return entries;
+    }
+    for (FileScanTask task :
+        ParquetFiles.plan(table, Expressions.greaterThan(BATCH.name(), after))) {
+      ParquetFiles.read(table.io(), task.file(), SCHEMA, row -> entries.add(parse(row)));
+    }
+
     return entries.stream()
         .filter(entry -> entry.batch() > after && entry.batch() <= upTo)
         .sorted(Comparator.comparingLong(DdlEntry::sequence))
@@ -92,12 +96,14 @@ public final class DdlHistory {
   }
 
   /** Writes the files that a batch will name. */
-  List<String> write(List<DdlEntry> entries) {
-    return entries.isEmpty()
-        ? List.of()
-        : List.of(
-            FileStatistics.toJson(
-                ParquetFiles.write(table(), entries.stream().map(DdlHistory::format).toList())));
+  List<String> write(long batch, List<DdlEntry> entries) {
+    if (entries.isEmpty()) {
+      return List.of();
+    }
+    OutputFile file = ParquetFiles.newFile(table(), Changelogs.labelOf(batch));
+    List<Row> rows = entries.stream().map(DdlHistory::format).toList();
+    return List.of(
+        FileStatistics.toJson(ParquetFiles.write(ParquetFiles.writer(file, SCHEMA), rows)));
   }
 
   void rollForward(Batch batch) {
@@ -106,7 +112,7 @@ public final class DdlHistory {
           () -> {
             TableEdit edit = new TableEdit(table());
             Changelogs.appendOnce(edit, batch.number(), batch.history());
-            edit.commit();
+            lake.housekeeping().commitThinned(edit);
             return edit;
           });
     }

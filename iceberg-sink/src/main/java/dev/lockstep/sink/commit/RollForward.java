@@ -16,7 +16,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.RejectedExecutionException;
-import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.util.Tasks;
 
@@ -74,27 +74,27 @@ public final class RollForward implements AutoCloseable {
    * @param waits whether to give a store that throttles some seconds to relent
    */
   boolean isWritable(int table, boolean waits) {
-    writeAndDeleteFile(lake.batches().id());
+    writeAndDeleteFile(lake.load(lake.batches().id()));
     try {
-      Tasks.foreach(lake.changelogId(table))
+      Tasks.foreach(table)
           .retry(waits ? 6 : 0)
           .exponentialBackoff(100, 5000, Long.MAX_VALUE, 2)
-          .run(this::writeAndDeleteFile);
+          .run(id -> writeAndDeleteFile(changelogs.findOrCreate(id)));
       return true;
     } catch (RuntimeException e) {
-      writeAndDeleteFile(lake.batches().id());
+      writeAndDeleteFile(lake.load(lake.batches().id()));
       return false;
     }
   }
 
-  private void writeAndDeleteFile(TableIdentifier table) {
-    OutputFile file = ParquetFiles.newFile(lake.io(), lake.folder(table), "probe-");
+  private static void writeAndDeleteFile(Table table) {
+    OutputFile file = ParquetFiles.newFile(table, "probe-");
     try (OutputStream out = file.create()) {
       out.write(new byte[PROBE_BYTES]);
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
-    lake.io().deleteFile(file.location());
+    table.io().deleteFile(file.location());
   }
 
   @Override

@@ -60,13 +60,16 @@ final class ToastFiller {
       return files;
     }
     AppliedTable applied = lake.latestRound().byId().get(table.id());
+    Table changelog;
     List<WrittenChanges.File> filled;
     try {
+      changelog = new Changelogs(lake).findOrCreate(table.id());
       filled =
           new Targets(lake)
               .find(table.id(), applied == null ? null : applied.name())
               .filter(target -> canSearch(previous, table, Targets.position(target)))
-              .map(target -> fill(previous.number() + 1, table, target, files, allowance))
+              .map(
+                  target -> fill(previous.number() + 1, table, target, changelog, files, allowance))
               .orElse(files);
     } catch (RuntimeException | OutOfMemoryError e) {
       // Whatever is wrong with one target must not stop the slot. Apply will report it.
@@ -77,7 +80,8 @@ final class ToastFiller {
     Failpoint.TOAST_FILLED.reach();
     files.stream()
         .filter(file -> !filled.contains(file))
-        .forEach(file -> lake.io().deleteFile(FileStatistics.fromJson(file.file()).location()));
+        .forEach(
+            file -> changelog.io().deleteFile(FileStatistics.fromJson(file.file()).location()));
     return filled;
   }
 
@@ -101,25 +105,25 @@ final class ToastFiller {
         .anyMatch(earlier -> earlier.number() == column.number());
   }
 
-  private List<WrittenChanges.File> fill(
+  private static List<WrittenChanges.File> fill(
       long batch,
       MirroredTable table,
       Table target,
+      Table changelog,
       List<WrittenChanges.File> files,
       Allowance allowance) {
     Targets.Position from = Targets.position(target);
     TableForm form = TableForm.of(table, from.version());
-    List<DataFile> since = new ArrayList<>();
-    lake.find(lake.changelogId(table.id()))
-        .ifPresent(
-            changelog ->
-                since.addAll(Changelogs.files(changelog, from.mark().batch(), Long.MAX_VALUE)));
+    List<DataFile> since =
+        new ArrayList<>(Changelogs.files(changelog, from.mark().batch(), Long.MAX_VALUE));
+
     int first = since.size();
     files.forEach(file -> since.add(FileStatistics.fromJson(file.file())));
     try (UnchangedValues values =
         UnchangedValues.find(
             form,
-            new Changes(lake.io(), since, Changes.Filter.after(from.sequence())),
+            new Changes(changelog.io(), since, Changes.Filter.after(from.sequence())),
+            target.io(),
             () -> new TargetFiles(target).refs(form.skippingFields()),
             (file, position) -> file >= first,
             allowance,
@@ -128,7 +132,9 @@ final class ToastFiller {
       for (int i = 0; i < files.size(); i++) {
         WrittenChanges.File file = files.get(i);
         filled.addAll(
-            file.incomplete() ? rewrite(batch, table, file, first + i, values) : List.of(file));
+            file.incomplete()
+                ? rewrite(batch, table, changelog, file, first + i, values)
+                : List.of(file));
       }
       return filled;
     }
@@ -137,9 +143,10 @@ final class ToastFiller {
   /**
    * @param index the file's place in the history that was searched
    */
-  private List<WrittenChanges.File> rewrite(
+  private static List<WrittenChanges.File> rewrite(
       long batch,
       MirroredTable table,
+      Table changelog,
       WrittenChanges.File file,
       int index,
       UnchangedValues values) {
@@ -147,9 +154,9 @@ final class ToastFiller {
     List<Integer> key = table.shape().version(file.version()).key();
     int unchanged = ChangelogSchema.UNCHANGED.fieldId() - 1;
     int[] position = {0};
-    try (RollingWriter writer = new Changelogs(lake).newFiles(table.id(), batch, columns, key)) {
+    try (RollingWriter writer = Changelogs.newFiles(changelog, batch, columns, key)) {
       ParquetFiles.read(
-          lake.io(),
+          changelog.io(),
           FileStatistics.fromJson(file.file()),
           ChangelogSchema.of(columns),
           row -> {

@@ -1,7 +1,7 @@
 package dev.lockstep.sink.copy;
 
 import dev.lockstep.core.json.StoredDocument;
-import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.part.FileRef;
 import java.util.List;

@@ -3,7 +3,7 @@ package dev.lockstep.sink.copy;
 import dev.lockstep.core.json.StoredDocument;
 import dev.lockstep.core.state.CopyRequest;
 import dev.lockstep.core.state.MirroredTable;
-import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;

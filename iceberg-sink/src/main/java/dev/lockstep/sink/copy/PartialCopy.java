@@ -2,7 +2,7 @@ package dev.lockstep.sink.copy;
 
 import dev.lockstep.core.json.StoredDocument;
 import dev.lockstep.core.state.SourceSnapshot;
-import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.part.FileRef;

@@ -4,7 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.lockstep.core.json.OptionalKey;
 import dev.lockstep.core.json.StoredDocument;
-import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.part.FileRef;

@@ -18,6 +18,7 @@ import org.apache.iceberg.catalog.ViewCatalog;
 import org.apache.iceberg.exceptions.NoSuchViewException;
 import org.apache.iceberg.jdbc.UncheckedSQLException;
 import org.apache.iceberg.rest.RESTCatalog;
+import org.apache.iceberg.rest.RESTCatalogProperties;
 
 /** Opens the Iceberg catalog that the settings name. */
 final class Catalogs {
@@ -45,6 +46,8 @@ final class Catalogs {
         properties.putIfAbsent("jdbc.socketTimeout", "120");
       }
     }
+    // A table from the client's cache comes with the credentials that it had, which may have ended.
+    properties.putIfAbsent(RESTCatalogProperties.TABLE_CACHE_MAX_ENTRIES, "0");
     String warehouse = properties.getOrDefault(CatalogProperties.WAREHOUSE_LOCATION, "");
     if (warehouse.startsWith("file:") || warehouse.startsWith("/")) {
       properties.putIfAbsent(CatalogProperties.FILE_IO_IMPL, LocalFileIO.class.getName());

@@ -5,6 +5,7 @@ import dev.lockstep.core.error.LockstepException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.UncheckedIOException;
+import java.util.regex.Pattern;
 import org.apache.avro.AvroRuntimeException;
 import org.apache.avro.file.DataFileReader;
 import org.apache.avro.file.SeekableByteArrayInput;
@@ -23,8 +24,8 @@ public final class DamagedFiles {
    * Whether loading a table or a view failed because its metadata file is lost, and that file's
    * location has this part. The location is all that still says whose table or view it was.
    */
-  public static boolean isLostMetadata(RuntimeException failure, String partOfLocation) {
-    return String.valueOf(failure.getMessage()).contains(partOfLocation)
+  public static boolean isLostMetadata(RuntimeException failure, Pattern partOfLocation) {
+    return partOfLocation.matcher(String.valueOf(failure.getMessage())).find()
         && LockstepException.causes(failure).stream()
             .anyMatch(
                 cause ->

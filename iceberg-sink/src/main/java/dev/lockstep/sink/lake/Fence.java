@@ -2,11 +2,6 @@ package dev.lockstep.sink.lake;
 
 import java.time.Duration;
 import java.time.Instant;
-import org.apache.iceberg.BaseTable;
-import org.apache.iceberg.HasTableOperations;
-import org.apache.iceberg.Table;
-import org.apache.iceberg.TableMetadata;
-import org.apache.iceberg.TableOperations;
 
 /** Refuses changes to the lake once a {@link Term} has ended. */
 final class Fence {
@@ -33,42 +28,6 @@ final class Fence {
         throw Term.ended();
       }
       lookedAt = now;
-    }
-  }
-
-  /** The same table, with a check before each commit. */
-  Table around(Table table) {
-    TableOperations real = ((HasTableOperations) table).operations();
-    return new BaseTable(new Checked(real), table.name(), new NoReports());
-  }
-
-  private final class Checked extends ForwardingOperations {
-    private final TableOperations real;
-
-    Checked(TableOperations real) {
-      super(real);
-      this.real = real;
-    }
-
-    @Override
-    public void commit(TableMetadata base, TableMetadata next) {
-      check();
-      real.commit(base, next);
-    }
-
-    @Override
-    public TableMetadata current() {
-      return real.current();
-    }
-
-    @Override
-    public TableMetadata refresh() {
-      return real.refresh();
-    }
-
-    @Override
-    public TableOperations temp(TableMetadata uncommitted) {
-      return real.temp(uncommitted);
     }
   }
 }

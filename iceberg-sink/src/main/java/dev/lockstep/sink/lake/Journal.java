@@ -1,16 +1,17 @@
 package dev.lockstep.sink.lake;
 
+import static java.util.Objects.requireNonNull;
+
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.core.error.LockstepException;
-import dev.lockstep.core.json.StoredFormat;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Consumer;
 import java.util.function.Predicate;
-import java.util.function.ToLongFunction;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.OverwriteFiles;
@@ -30,6 +31,10 @@ import org.jspecify.annotations.Nullable;
 public final class Journal<T> {
   private static final String LATEST_PROPERTY = "lockstep.latest";
   private static final String FILE_PROPERTY = "lockstep.latest-file";
+
+  /** Changes with each rewrite of the documents, which outdates those in memory. */
+  private static final String EDITION_PROPERTY = "lockstep.edition";
+
   private static final int TRIM_EVERY = 8;
   private static final Types.NestedField NUMBER =
       Types.NestedField.required(1, "number", Types.LongType.get());
@@ -40,54 +45,37 @@ public final class Journal<T> {
           Types.NestedField.required(3, "document", Types.StringType.get()));
 
   private final Lake lake;
-  private final TableIdentifier id;
-  private final StoredFormat<T> format;
-  private final ToLongFunction<T> numberOf;
-  private @Nullable Table table;
-  private @Nullable T newest;
+  private final OwnTable own;
+  private final RowCodec<T> codec;
+  private RowCodec.@Nullable Decoded<T> newest;
+  private String edition = "";
 
-  /** The file from which {@link #newest} came. A rewrite gives the same number another one. */
-  private String newestFile = "";
-
-  Journal(Lake lake, TableIdentifier id, Class<T> type, ToLongFunction<T> numberOf) {
+  Journal(Lake lake, TableIdentifier id, RowCodec<T> codec) {
     this.lake = lake;
-    this.id = id;
-    this.format = StoredFormat.of(type);
-    this.numberOf = numberOf;
+    this.own = new OwnTable(lake, id);
+    this.codec = codec;
   }
 
   public TableIdentifier id() {
-    return id;
+    return own.id();
   }
 
-  synchronized Table table() {
-    if (table == null) {
-      table = lake.findOrCreate(id, SCHEMA, lake.ownership());
-    }
-    return table;
+  /** The table as it was last seen. It is created if need be. */
+  public Table table() {
+    return own.create(SCHEMA);
   }
 
   /** The newest document. Costs one catalog call while there is no newer one. */
   public synchronized Optional<T> latest() {
-    long number = refresh();
-    String file = number < 0 ? "" : table().properties().getOrDefault(FILE_PROPERTY, "");
-    if (number >= 0
-        && (newest == null || numberOf.applyAsLong(newest) != number || !file.equals(newestFile))) {
-      newest =
-          readLatest(number)
-              .or(() -> read(number))
-              .orElseThrow(() -> new NotFoundException("%s lacks its row %s", id, number));
-      newestFile = file;
-    }
-    return number < 0 ? Optional.empty() : Optional.ofNullable(newest);
+    return newest(refresh()).map(RowCodec.Decoded::document);
   }
 
   /** An earlier document, unless it has been trimmed. */
   public synchronized Optional<T> get(long number) {
-    if (newest != null && numberOf.applyAsLong(newest) == number) {
-      return Optional.of(newest);
+    if (newest != null && codec.numberOf(newest.document()) == number) {
+      return Optional.of(newest.document());
     }
-    return refresh() < number ? Optional.empty() : read(number);
+    return refresh() < number ? Optional.empty() : read(number).map(RowCodec.Decoded::document);
   }
 
   /** The number of the document that was the newest at a time, unless it has been trimmed. */
@@ -110,35 +98,48 @@ public final class Journal<T> {
 
   /** Adds the next document, and may trim those before {@code keepFrom}. */
   public synchronized void append(T document, long keepFrom) {
-    long number = numberOf.applyAsLong(document);
-    Row row = Row.of(number, DateTimeUtil.microsFromInstant(Instant.now()), format.write(document));
-    DataFile file = ParquetFiles.write(table(), List.of(row));
-    newest =
-        TableEdit.retrying(
-            () -> {
-              long latest = refresh();
-              if (latest >= 0 && latest != number - 1) {
-                throw LockstepException.external(
-                    id + " is at " + latest + ", and this job was about to write " + number,
-                    "run only one job for each mirror",
-                    null);
-              }
-              TableEdit edit = new TableEdit(table());
-              OverwriteFiles write = edit.table().newOverwrite().addFile(file);
-              if (number % TRIM_EVERY == 0) {
-                ParquetFiles.plan(edit.table(), Expressions.lessThan(NUMBER.name(), keepFrom))
-                    .stream()
-                    .map(FileScanTask::file)
-                    .filter(old -> FileStatistics.highest(old, NUMBER) < keepFrom)
-                    .forEach(write::deleteFile);
-              }
-              write.commit();
-              edit.setProperty(LATEST_PROPERTY, number);
-              edit.setProperty(FILE_PROPERTY, FileStatistics.toJson(file));
-              edit.commit();
-              return document;
-            });
-    newestFile = FileStatistics.toJson(file);
+    newest = TableEdit.retrying(() -> appendOnce(document, keepFrom));
+  }
+
+  private RowCodec.Decoded<T> appendOnce(T document, long keepFrom) {
+    long number = codec.numberOf(document);
+    long latest = refresh();
+    if (latest >= 0 && latest != number - 1) {
+      throw LockstepException.external(
+          id() + " is at " + latest + ", and this job was about to write " + number,
+          "run only one job for each mirror",
+          null);
+    }
+    T base = newest(latest).map(RowCodec.Decoded::base).orElse(null);
+    RowCodec.Stored stored = codec.write(document, base);
+    TableEdit edit = new TableEdit(table());
+    DataFile file =
+        edit.write(
+            List.of(Row.of(number, DateTimeUtil.microsFromInstant(Instant.now()), stored.json())));
+    OverwriteFiles write = edit.table().newOverwrite().addFile(file);
+    if (number % TRIM_EVERY == 0 && latest >= 0) {
+      needlessBefore(Math.min(keepFrom, latest)).forEach(write::deleteFile);
+    }
+    write.commit();
+    edit.setProperty(LATEST_PROPERTY, number);
+    edit.setProperty(FILE_PROPERTY, FileStatistics.toJson(file));
+    lake.housekeeping().commitThinned(edit);
+    return new RowCodec.Decoded<>(document, stored.whole() ? document : requireNonNull(base));
+  }
+
+  /** The files of earlier documents, but for the one that this document is a difference from. */
+  private List<DataFile> needlessBefore(long number) {
+    long base = read(number).map(found -> codec.numberOf(found.base())).orElse(-1L);
+    return base < 0
+        ? List.of()
+        : ParquetFiles.plan(table(), Expressions.lessThan(NUMBER.name(), number)).stream()
+            .map(FileScanTask::file)
+            .filter(file -> FileStatistics.highest(file, NUMBER) < number)
+            .filter(
+                file ->
+                    FileStatistics.highest(file, NUMBER) < base
+                        || FileStatistics.lowest(file, NUMBER) > base)
+            .toList();
   }
 
   /**
@@ -157,6 +158,7 @@ public final class Journal<T> {
           for (DataFile file :
               JsonRows.rewrite(
                   edit, 2, (row, json) -> row.get(0, Long.class) <= upTo && change.test(json))) {
+            edit.setProperty(EDITION_PROPERTY, edit.metadata().lastSequenceNumber());
             if (FileStatistics.highest(file, NUMBER) == latest) {
               edit.setProperty(FILE_PROPERTY, FileStatistics.toJson(file));
             }
@@ -166,21 +168,23 @@ public final class Journal<T> {
         });
   }
 
-  synchronized Map<String, String> properties() {
+  /** The table's properties as they are now, or none if there is no table. */
+  public synchronized Map<String, String> properties() {
     refresh();
     return lastSeenProperties();
   }
 
   synchronized Map<String, String> lastSeenProperties() {
-    return table == null ? Map.of() : table.properties();
+    return own.lastSeen().map(Table::properties).orElse(Map.of());
   }
 
-  synchronized void setProperty(String key, String value) {
+  /** Commits a change of the table's properties, which must be one that can be made twice. */
+  public synchronized void changeProperties(Consumer<TableEdit> change) {
     TableEdit.retrying(
         () -> {
           refresh();
           TableEdit edit = new TableEdit(table());
-          edit.setProperty(key, value);
+          change.accept(edit);
           edit.commit();
           return edit;
         });
@@ -188,20 +192,23 @@ public final class Journal<T> {
 
   /** Returns the number of the newest document, or -1. */
   private long refresh() {
-    if (table == null) {
-      table = lake.find(id).orElse(null);
-      if (table == null) {
-        return -1;
-      }
-    } else {
-      table.refresh();
-      lake.checkLayout(table);
+    Map<String, String> properties = own.current().map(Table::properties).orElse(Map.of());
+    if (!edition.equals(properties.getOrDefault(EDITION_PROPERTY, ""))) {
+      edition = properties.getOrDefault(EDITION_PROPERTY, "");
+      newest = null;
     }
-    return Long.parseLong(table.properties().getOrDefault(LATEST_PROPERTY, "-1"));
+    return Long.parseLong(properties.getOrDefault(LATEST_PROPERTY, "-1"));
+  }
+
+  private Optional<RowCodec.Decoded<T>> newest(long number) {
+    if (number >= 0 && (newest == null || codec.numberOf(newest.document()) != number)) {
+      newest = readLatest(number).or(() -> read(number)).orElseThrow(() -> lacks(number));
+    }
+    return number < 0 ? Optional.empty() : Optional.ofNullable(newest);
   }
 
   /** Spares the manifests, unless another tool has compacted the file away. */
-  private Optional<T> readLatest(long number) {
+  private Optional<RowCodec.Decoded<T>> readLatest(long number) {
     try {
       return Optional.ofNullable(table().properties().get(FILE_PROPERTY))
           .flatMap(file -> find(number, FileStatistics.fromJson(file)));
@@ -210,23 +217,35 @@ public final class Journal<T> {
     }
   }
 
-  private Optional<T> read(long number) {
+  private Optional<RowCodec.Decoded<T>> read(long number) {
     return ParquetFiles.plan(table(), Expressions.equal(NUMBER.name(), number)).stream()
         .flatMap(task -> find(number, task.file()).stream())
         .findFirst();
   }
 
-  private Optional<T> find(long number, DataFile file) {
-    List<T> found = new ArrayList<>();
+  private Optional<RowCodec.Decoded<T>> find(long number, DataFile file) {
+    List<String> found = new ArrayList<>();
     ParquetFiles.read(
         table().io(),
         file,
         SCHEMA,
         row -> {
           if (row.get(0, Long.class) == number) {
-            found.add(format.read(row.get(2, String.class), "row " + number + " of " + id));
+            found.add(row.get(2, String.class));
           }
         });
-    return found.stream().findFirst();
+    return found.stream()
+        .findFirst()
+        .map(json -> codec.read(json, "row " + number + " of " + id(), this::base));
+  }
+
+  private T base(long number) {
+    return newest != null && codec.numberOf(newest.base()) == number
+        ? newest.base()
+        : read(number).orElseThrow(() -> lacks(number)).document();
+  }
+
+  private NotFoundException lacks(long number) {
+    return new NotFoundException("%s lacks its row %s", id(), number);
   }
 }

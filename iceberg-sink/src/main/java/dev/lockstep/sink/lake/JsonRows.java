@@ -38,7 +38,7 @@ public final class JsonRows {
         }
       }
       if (changed) {
-        DataFile replacement = edit.own(ParquetFiles.write(table, rows));
+        DataFile replacement = edit.write(rows);
         overwrite.deleteFile(task.file()).addFile(replacement);
         replacements.add(replacement);
       }

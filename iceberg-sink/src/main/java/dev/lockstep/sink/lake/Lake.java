@@ -10,12 +10,18 @@ import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Stream;
+import org.apache.iceberg.BaseTable;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
@@ -24,8 +30,9 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.catalog.ViewCatalog;
 import org.apache.iceberg.exceptions.NoSuchTableException;
 import org.apache.iceberg.exceptions.NotFoundException;
+import org.apache.iceberg.io.DelegateFileIO;
 import org.apache.iceberg.io.FileIO;
-import org.apache.iceberg.io.SupportsPrefixOperations;
+import org.apache.iceberg.rest.RESTCatalog;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -34,19 +41,20 @@ import org.jspecify.annotations.Nullable;
  */
 public final class Lake implements AutoCloseable {
   /** The version of the stored layout. A lake with a higher one is refused. */
-  public static final int LAYOUT = 1;
+  public static final int LAYOUT = 2;
 
   public static final String MIRROR_PROPERTY = "lockstep.mirror";
   public static final String LAYOUT_PROPERTY = "lockstep.layout";
   public static final String TABLE_ID_PROPERTY = "lockstep.table-id";
 
-  /** What every table is created with. */
-  static final Map<String, String> TABLE_PROPERTIES =
+  private static final Map<String, String> TABLE_PROPERTIES =
+      Map.of(TableProperties.FORMAT_VERSION, "2", TableProperties.MANIFEST_MIN_MERGE_COUNT, "16");
+  private static final Map<String, String> CLEANING_PROPERTIES =
       Map.of(
-          TableProperties.FORMAT_VERSION, "2",
-          TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED, "true",
-          TableProperties.METADATA_PREVIOUS_VERSIONS_MAX, "20",
-          TableProperties.MANIFEST_MIN_MERGE_COUNT, "16");
+          TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED,
+          "true",
+          TableProperties.METADATA_PREVIOUS_VERSIONS_MAX,
+          "20");
 
   private final LakeSettings settings;
   private final Catalog catalog;
@@ -56,6 +64,8 @@ public final class Lake implements AutoCloseable {
   private final Set<Namespace> knownNamespaces = ConcurrentHashMap.newKeySet();
   private final Journal<Batch> batches;
   private final Journal<Round> rounds;
+  private final OwnTable documents;
+  private final ParkedNames parked;
   private volatile @Nullable Boolean hasViews;
 
   private Lake(LakeSettings settings, Catalog catalog, @Nullable Fence fence) {
@@ -64,10 +74,10 @@ public final class Lake implements AutoCloseable {
     this.catalog = catalog;
     this.namespace = Namespace.of(settings.ownNamespace());
     this.locations = new Locations(settings, catalog);
-    this.batches =
-        new Journal<>(this, TableIdentifier.of(namespace, "batches"), Batch.class, Batch::number);
-    this.rounds =
-        new Journal<>(this, TableIdentifier.of(namespace, "rounds"), Round.class, Round::number);
+    this.batches = new Journal<>(this, TableIdentifier.of(namespace, "batches"), RowCodec.BATCHES);
+    this.rounds = new Journal<>(this, TableIdentifier.of(namespace, "rounds"), RowCodec.ROUNDS);
+    this.documents = new OwnTable(this, TableIdentifier.of(namespace, "documents"));
+    this.parked = new ParkedNames(this);
   }
 
   public static Lake open(LakeSettings settings) {
@@ -88,11 +98,20 @@ public final class Lake implements AutoCloseable {
 
   /** Loads a table, whoever it belongs to. */
   public Table load(TableIdentifier id) {
-    return fenced(catalog.loadTable(id));
+    return adopt(id, catalog.loadTable(id));
   }
 
-  private Table fenced(Table table) {
-    return fence == null ? table : fence.around(table);
+  private Table adopt(TableIdentifier id, Table table) {
+    FileIO io = table.io();
+    if (catalog instanceof RESTCatalog && io instanceof DelegateFileIO) {
+      io = new RenewingIO(table, () -> catalog.loadTable(id));
+    }
+    if (housekeeping().byCatalog()) {
+      io = new UndeletingIO(io);
+    }
+    TableOperations real = ((HasTableOperations) table).operations();
+    return new BaseTable(
+        new LakeOperations(real, io, this::requireTerm), table.name(), new NoReports());
   }
 
   /** Whether the mirror has ever started in this lake. Creates nothing. */
@@ -113,6 +132,10 @@ public final class Lake implements AutoCloseable {
 
   public LakeSettings settings() {
     return settings;
+  }
+
+  public Housekeeping housekeeping() {
+    return settings.housekeeping();
   }
 
   public Catalog catalog() {
@@ -142,18 +165,13 @@ public final class Lake implements AutoCloseable {
     return rounds.latest().orElse(Round.NONE);
   }
 
-  public FileIO io() {
-    return batches.table().io();
+  public OwnTable documents() {
+    return documents;
   }
 
-  /** The folder under which every table of the mirror keeps its files. */
-  public String root() {
-    return locations.requireRoot(batches.table());
-  }
-
-  /** The folder of a table that has, or was created under, this name in the mirror's namespace. */
-  public String folder(TableIdentifier id) {
-    return root() + "/" + id.name();
+  /** The folder that the catalog has given to the mirror's namespace, if it does such a thing. */
+  public Optional<String> ownFolder() {
+    return locations.ownFolder(batches.table());
   }
 
   public Namespace namespace() {
@@ -166,7 +184,18 @@ public final class Lake implements AutoCloseable {
 
   /** The name of a target while it has none of its own: before its first copy, or once dropped. */
   public TableIdentifier parkedId(int tableId) {
-    return TableIdentifier.of(namespace, "table_" + tableId);
+    return parked.of(tableId);
+  }
+
+  /** All the mirror's tables but the targets that have their names. */
+  public List<TableIdentifier> internalTables() {
+    return Stream.concat(catalog.listTables(namespace).stream(), parked.elsewhere().stream())
+        .toList();
+  }
+
+  /** The id of the source table whose changelog or parked target has this name. */
+  public OptionalInt sourceTable(TableIdentifier id) {
+    return parked.sourceTable(id);
   }
 
   public TableIdentifier watermarksId() {
@@ -236,31 +265,23 @@ public final class Lake implements AutoCloseable {
         "rename or drop it, give the source table another lake name, or set lake.prefix");
   }
 
-  /** Loads a table in the mirror's namespace, which it creates if need be. */
+  /** Loads a table of ours, which it creates if need be. The catalog chooses its location. */
   public Table findOrCreate(TableIdentifier id, Schema schema, Map<String, String> properties) {
     return find(id).orElseGet(() -> create(id, schema, properties));
   }
 
   private Table create(TableIdentifier id, Schema schema, Map<String, String> properties) {
-    ensureNamespace(namespace);
-    Catalog.TableBuilder builder =
-        catalog.buildTable(id, schema).withProperties(properties).withProperties(TABLE_PROPERTIES);
-    if (!id.equals(batches.id())) {
-      // Files are written before their table exists, so its place must be known in advance.
-      return createOrFind(id, builder.withLocation(folder(id)));
-    }
-    Table first = createOrFind(id, builder.withProperty(Locations.OWN_FOLDER_PROPERTY, "true"));
-    if (locations.root(first).isEmpty()) {
-      drop(id, true);
-      throw locations.noRoot();
-    }
-    return first;
-  }
-
-  private Table createOrFind(TableIdentifier id, Catalog.TableBuilder builder) {
+    ensureNamespace(id.namespace());
     requireTerm();
     try {
-      return fenced(builder.create());
+      return adopt(
+          id,
+          catalog
+              .buildTable(id, schema)
+              .withProperties(properties)
+              .withProperties(TABLE_PROPERTIES)
+              .withProperties(housekeeping().byCatalog() ? Map.of() : CLEANING_PROPERTIES)
+              .create());
     } catch (RuntimeException e) {
       // Catalogs disagree on what they throw at the loser of a race.
       return find(id).orElseThrow(() -> e);
@@ -306,17 +327,12 @@ public final class Lake implements AutoCloseable {
     }
   }
 
-  /** Deletes every table, view and file of this mirror, and nothing else. */
-  public void destroy() {
-    if (find(batches.id()).isEmpty()) {
-      return;
-    }
-    FileIO io = io();
-    Optional<String> root = locations.root(batches.table()).filter(locations::isOwnFolder);
-    new LakeRemoval(this).run();
-    if (io instanceof SupportsPrefixOperations store) {
-      root.ifPresent(folder -> store.deletePrefix(folder + "/"));
-    }
+  /**
+   * Deletes every table, view and file of this mirror, and nothing else. Returns a line for each
+   * thing that the catalog keeps all the same.
+   */
+  public List<String> destroy() {
+    return find(batches.id()).isEmpty() ? List.of() : new LakeRemoval(this).run();
   }
 
   @Override

@@ -32,7 +32,8 @@ public record LakeSettings(
     String prefix,
     @Nullable Path path,
     Map<String, String> catalog,
-    String trinoCatalog) {
+    String trinoCatalog,
+    Housekeeping housekeeping) {
   private static final Pattern SECRET_KEY =
       Pattern.compile("(?i).*(password|secret|token|credential|authorization).*");
   private static final Pattern SECRET_IN_URL =
@@ -49,6 +50,15 @@ public record LakeSettings(
       Pattern.compile(
           "org\\.apache\\.iceberg\\.(rest|aws)\\.|software\\.amazon\\.|org\\.apache\\.hc\\."
               + "|org\\.apache\\.parquet\\.hadoop\\.ParquetFileReader");
+
+  public LakeSettings(
+      String mirror,
+      String prefix,
+      @Nullable Path path,
+      Map<String, String> catalog,
+      String trinoCatalog) {
+    this(mirror, prefix, path, catalog, trinoCatalog, Housekeeping.USUAL);
+  }
 
   /** The namespace of the mirror's own tables. */
   public String ownNamespace() {
@@ -109,7 +119,7 @@ public record LakeSettings(
   }
 
   /** The messages of a failure and its causes, without secrets. */
-  String reasons(Throwable failure) {
+  public String reasons(Throwable failure) {
     return redact(
         LockstepException.causes(failure).stream()
             .map(next -> requireNonNullElse(next.getMessage(), next.getClass().getSimpleName()))

@@ -25,7 +25,7 @@ public final class LargeRows {
   private LargeRows() {}
 
   public static boolean isIn(ContentFile<?> file) {
-    return ParquetFiles.hasLabel(file.location(), LABEL);
+    return TableFolder.hasLabel(file.location(), LABEL);
   }
 
   static String label(long weight) {

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
+import dev.lockstep.core.error.LockstepException;
 import java.io.BufferedOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -184,6 +185,11 @@ public class LocalFileIO implements SupportsPrefixOperations {
     }
 
     private PositionOutputStream open(Path file, StandardOpenOption creation) {
+      if (!file.isAbsolute()) {
+        throw LockstepException.refused(
+            "the lake is on a local disk, and cannot hold " + location,
+            "set write.data.path and write.metadata.path to whole paths of folders, or remove them");
+      }
       Path folder = requireNonNull(file.getParent());
       try {
         if (!Files.isDirectory(folder)) {

@@ -6,7 +6,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Optional;
-import java.util.regex.Pattern;
 import org.apache.iceberg.CatalogProperties;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.Catalog;
@@ -14,19 +13,8 @@ import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.util.LocationUtil;
 import org.jspecify.annotations.Nullable;
 
-/**
- * Where a mirror may write. The catalog chooses the location of {@code batches}, and all else is
- * placed by that. Iceberg stores whole paths, so a lake does not follow its folder to a new place.
- */
+/** Iceberg stores whole paths, so a local lake does not follow its folder to a new place. */
 final class Locations {
-  /**
-   * Set on {@code batches} when it is created. Without it a lake uses the folder above that table
-   * even if others share it, because its files are there.
-   */
-  static final String OWN_FOLDER_PROPERTY = "lockstep.own-folder";
-
-  /** What is left above a bucket, such as {@code s3:/}. A name added to it is another bucket. */
-  private static final Pattern SCHEME_ALONE = Pattern.compile("([^/]*:)?/*");
 
   private final LakeSettings settings;
   private final @Nullable Path localFolder;
@@ -42,35 +30,14 @@ final class Locations {
   }
 
   /**
-   * The folder of the mirror's tables and side files, unless the catalog leaves no place for one.
+   * The folder above {@code batches}, if the catalog has named it for the mirror's namespace. Glue
+   * and Hive end that with ".db".
    */
-  Optional<String> root(Table batches) {
+  Optional<String> ownFolder(Table batches) {
     String location = LocationUtil.stripTrailingSlash(batches.location());
-    String parent = location.substring(0, Math.max(0, location.lastIndexOf('/')));
-    if (SCHEME_ALONE.matcher(parent).matches()) {
-      return Optional.empty();
-    }
-    return isOwnFolder(parent) || !batches.properties().containsKey(OWN_FOLDER_PROPERTY)
-        ? Optional.of(parent)
-        : Optional.of(parent + "/" + settings.ownNamespace());
-  }
-
-  String requireRoot(Table batches) {
-    return root(batches).orElseThrow(this::noRoot);
-  }
-
-  /** Whether a folder is named for this mirror. Glue and Hive end a namespace's with ".db". */
-  boolean isOwnFolder(String folder) {
     String name = "/" + settings.ownNamespace();
-    return folder.endsWith(name) || folder.endsWith(name + ".db");
-  }
-
-  LockstepException noRoot() {
-    return LockstepException.refused(
-        "the catalog of "
-            + settings
-            + " gives each table a bucket of its own, as S3 Tables does, and Lockstep needs a folder for all of them",
-        "use a catalog whose warehouse is a folder in an ordinary bucket");
+    return Optional.of(location.substring(0, Math.max(0, location.lastIndexOf('/'))))
+        .filter(folder -> folder.endsWith(name) || folder.endsWith(name + ".db"));
   }
 
   /**

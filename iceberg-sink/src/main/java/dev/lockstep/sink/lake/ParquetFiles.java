@@ -7,7 +7,6 @@ import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
-import java.util.UUID;
 import java.util.function.Consumer;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.DataFile;
@@ -52,29 +51,9 @@ public final class ParquetFiles {
 
   private ParquetFiles() {}
 
-  /** A new file in the data folder of the table at this location. */
-  public static OutputFile newFile(FileIO io, String tableLocation) {
-    return newFile(io, tableLocation, "");
-  }
-
-  public static OutputFile newFile(FileIO io, String tableLocation, String label) {
-    return newFile(io, tableLocation, label, "parquet");
-  }
-
-  /** The same for a file of another kind. */
-  public static OutputFile newFile(
-      FileIO io, String tableLocation, String label, String extension) {
-    return io.newOutputFile(
-        tableLocation + "/data/lockstep-" + label + UUID.randomUUID() + "." + extension);
-  }
-
-  public static boolean hasLabel(String location, String label) {
-    return location.startsWith("/lockstep-" + label, location.lastIndexOf('/'));
-  }
-
-  /** Whether Lockstep wrote this file, and no other tool that works on the same table. */
-  public static boolean isOurs(String location) {
-    return location.matches(".*/data/lockstep-[^/]*\\.(parquet|puffin|tmp)");
+  /** A new Parquet file of a table. */
+  public static OutputFile newFile(Table table, String label) {
+    return TableFolder.of(table).newFile(table.io(), label, "parquet");
   }
 
   /** A writer of one unpartitioned file, for a caller to adjust and {@link #open}. */
@@ -106,8 +85,11 @@ public final class ParquetFiles {
 
   /** Writes a few rows as one new file of an unpartitioned table. */
   public static DataFile write(Table table, List<? extends StructLike> rows) {
-    DataWriter<StructLike> writer =
-        open(writer(newFile(table.io(), table.location()), table.schema()));
+    return write(writer(newFile(table, ""), table.schema()), rows);
+  }
+
+  public static DataFile write(Parquet.DataWriteBuilder file, List<? extends StructLike> rows) {
+    DataWriter<StructLike> writer = open(file);
     rows.forEach(writer::write);
     return finish(writer);
   }

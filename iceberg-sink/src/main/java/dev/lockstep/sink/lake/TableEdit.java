@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicReference;
 import java.util.function.Consumer;
@@ -16,11 +17,13 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableMetadata;
 import org.apache.iceberg.TableOperations;
 import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.CommitStateUnknownException;
+import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.util.Tasks;
 
 /**
@@ -37,9 +40,7 @@ public final class TableEdit {
   private static final int RETRIES_AFTER_CONFLICTS = 20;
   private static final int RETRIES_AFTER_FAILURES = 3;
   private static final long NO_DEADLINE = Long.MAX_VALUE;
-  private static final String FILE_PREFIX = "lockstep-after";
-  private static final Pattern FILE_NAME =
-      Pattern.compile("/metadata/" + FILE_PREFIX + "(\\d{1,18})-[^/]*$");
+  private static final Pattern FILE_NAME = Pattern.compile("/lockstep-after(\\d{1,18})-[^/]*$");
 
   private final TableOperations real;
   private final TableMetadata base;
@@ -67,12 +68,12 @@ public final class TableEdit {
   }
 
   /**
-   * Whether this is a manifest, or a list of them, of an edit that can no longer land. Its name has
-   * the sequence number that the edit was made from, and the table has passed that.
+   * The sequence number that an edit was made from, if this is one of its files. Once the table has
+   * passed that number, the edit has landed or never will.
    */
-  public static boolean isOfAnEndedEdit(String location, TableMetadata table) {
+  public static OptionalLong baseOfFile(String location) {
     Matcher name = FILE_NAME.matcher(location);
-    return name.find() && Long.parseLong(name.group(1)) < table.lastSequenceNumber();
+    return name.find() ? OptionalLong.of(Long.parseLong(name.group(1))) : OptionalLong.empty();
   }
 
   /** The table with the changes so far. What is committed to it is staged. */
@@ -159,12 +160,24 @@ public final class TableEdit {
         .filter(snapshot -> snapshot.sequenceNumber() > earlier.lastSequenceNumber());
   }
 
-  /**
-   * Makes a data file share the fate of the edit's manifests, which go if the commit is refused.
-   */
-  public DataFile own(DataFile file) {
+  /** A new Parquet file that shares the fate of the edit's manifests, which go if it is refused. */
+  public OutputFile newFile() {
+    OutputFile file = ParquetFiles.newFile(staged, label() + "-");
     written.add(file.location());
     return file;
+  }
+
+  /** Writes a few rows as such a file, for the caller to add. */
+  public DataFile write(List<? extends StructLike> rows) {
+    return ParquetFiles.write(ParquetFiles.writer(newFile(), current.schema()), rows);
+  }
+
+  boolean addsSnapshot() {
+    return current.lastSequenceNumber() > base.lastSequenceNumber();
+  }
+
+  private String label() {
+    return "after" + base.lastSequenceNumber();
   }
 
   /** Sets what else to delete once it is certain that the commit has not landed. */
@@ -195,7 +208,8 @@ public final class TableEdit {
     @Override
     public String metadataFileLocation(String fileName) {
       String location =
-          real.metadataFileLocation(FILE_PREFIX + base.lastSequenceNumber() + "-" + fileName);
+          real.metadataFileLocation(
+              TableFolder.PREFIX + label() + TableFolder.of(staged).mark() + "-" + fileName);
       written.add(location);
       return location;
     }

@@ -22,7 +22,7 @@ public record Term(String job, String planner) {
   /** Ends the term of any other job. Only the holder of the slot may call this. */
   public static void claim(Lake lake, String job) {
     if (!job.equals(lake.batches().properties().get(JOB_PROPERTY))) {
-      lake.batches().setProperty(JOB_PROPERTY, job);
+      lake.batches().changeProperties(edit -> edit.setProperty(JOB_PROPERTY, job));
     }
   }
 
@@ -32,7 +32,7 @@ public record Term(String job, String planner) {
       return Optional.empty();
     }
     Term term = new Term(job, UUID.randomUUID().toString());
-    lake.batches().setProperty(PLANNER_PROPERTY, term.planner());
+    lake.batches().changeProperties(edit -> edit.setProperty(PLANNER_PROPERTY, term.planner()));
     return Optional.of(term);
   }
 

@@ -21,7 +21,6 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.DateTimeUtil;
-import org.jspecify.annotations.Nullable;
 
 /**
  * The table that makes a batch visible to every live view at once.
@@ -80,22 +79,20 @@ public final class Watermarks {
   }
 
   private final Lake lake;
-  private @Nullable Table table;
+  private final OwnTable own;
   private Published cached = Published.NONE;
 
   public Watermarks(Lake lake) {
     this.lake = lake;
+    this.own = new OwnTable(lake, lake.watermarksId());
   }
 
   public synchronized Published read() {
+    Table table = own.current().orElse(null);
     if (table == null) {
-      table = lake.find(lake.watermarksId()).orElse(null);
-      if (table == null) {
-        return Published.NONE;
-      }
-    } else {
-      table.refresh();
+      return Published.NONE;
     }
+
     long batch = Long.parseLong(table.properties().getOrDefault(BATCH_PROPERTY, "0"));
     if (batch != cached.batch()) {
       List<Watermark> rows = new ArrayList<>();
@@ -121,24 +118,19 @@ public final class Watermarks {
           var overwrite =
               edit.table().newOverwrite().overwriteByRowFilter(Expressions.alwaysTrue());
           if (!rows.isEmpty()) {
-            overwrite.addFile(
-                edit.own(
-                    ParquetFiles.write(target, rows.stream().map(Watermarks::format).toList())));
+            overwrite.addFile(edit.write(rows.stream().map(Watermarks::format).toList()));
           }
           overwrite.commit();
           edit.setProperty(BATCH_PROPERTY, batch.number());
-          edit.commit();
+          lake.housekeeping().commitThinned(edit);
           cached = published(batch.number(), rows);
           return cached;
         });
   }
 
   /** Creates the table, which views name before the first batch is published. */
-  public synchronized Table create() {
-    if (table == null) {
-      table = lake.findOrCreate(lake.watermarksId(), SCHEMA, lake.ownership());
-    }
-    return table;
+  public Table create() {
+    return own.create(SCHEMA);
   }
 
   private static List<Watermark> nextRows(Published before, Batch batch, Duration delay) {

@@ -4,7 +4,6 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.core.json.Json;
-import dev.lockstep.sink.lake.Lake;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
@@ -57,14 +56,14 @@ record Envelope(String type, boolean unbounded, Message part, Scratch scratch, i
   }
 
   @Override
-  public Message run(Lake lake) {
+  public Message run(Stores stores) {
     Part<?> opened;
     try {
-      opened = part.read(lake.io(), Class.forName(type).asSubclass(Part.class));
+      opened = part.read(stores.target(), Class.forName(type).asSubclass(Part.class));
     } catch (ClassNotFoundException e) {
       throw new IllegalStateException("this worker has no part " + type, e);
     }
-    return Message.of(opened.run(lake), lake.io(), scratch, messageLength);
+    return Message.of(opened.run(stores), stores.target(), scratch, messageLength);
   }
 
   @Override

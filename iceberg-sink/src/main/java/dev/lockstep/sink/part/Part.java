@@ -1,14 +1,12 @@
 package dev.lockstep.sink.part;
 
-import dev.lockstep.sink.lake.Lake;
-
 /**
  * A piece of the work on one table, which any worker can do. It and its result are records that
  * travel as JSON, of a few megabytes at most. It commits nothing, and it may run twice, as a lost
  * worker's part goes to another.
  */
 public interface Part<R> {
-  R run(Lake lake);
+  R run(Stores stores);
 
   Class<R> resultType();
 

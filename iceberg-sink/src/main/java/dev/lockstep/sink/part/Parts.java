@@ -1,7 +1,8 @@
 package dev.lockstep.sink.part;
 
-import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.Purge;
 import dev.lockstep.sink.lake.TableEdit;
+import dev.lockstep.sink.lake.TableFolder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -11,9 +12,9 @@ import java.util.function.BiConsumer;
 import java.util.function.Function;
 import java.util.function.ToLongFunction;
 import java.util.regex.Pattern;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.FileInfo;
-import org.apache.iceberg.io.SupportsPrefixOperations;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -29,18 +30,18 @@ public final class Parts {
 
   private static final Pattern LABELLED = Pattern.compile("-w\\p{XDigit}{16}-[^/]*$");
 
-  private final Lake lake;
+  private final Stores stores;
   private final Workers workers;
   private final Limits limits;
   private final Scratch scratch;
   private boolean started;
 
-  public Parts(Lake lake, Workers workers, Limits limits, String tableLocation) {
-    this.lake = lake;
+  public Parts(Stores stores, Workers workers, Limits limits, Table target) {
+    this.stores = stores;
     this.workers = workers;
     this.limits = limits;
     String label = "w" + Long.toHexString(UUID.randomUUID().getLeastSignificantBits()) + "-";
-    this.scratch = new Scratch(tableLocation, label);
+    this.scratch = new Scratch(TableFolder.of(target), label);
   }
 
   /** Whether a file is from some apply or compaction, and so not from a copy. */
@@ -48,8 +49,9 @@ public final class Parts {
     return LABELLED.matcher(location).find();
   }
 
+  /** The target's store, which also holds the temporary files. */
   public FileIO io() {
-    return lake.io();
+    return stores.target();
   }
 
   public Limits limits() {
@@ -88,7 +90,7 @@ public final class Parts {
       List<T> groups, boolean inline, Function<T, Part<R>> part, BiConsumer<T, R> result) {
     started |= !groups.isEmpty();
     if (inline) {
-      groups.forEach(group -> result.accept(group, part.apply(group).run(lake)));
+      groups.forEach(group -> result.accept(group, part.apply(group).run(stores)));
       return;
     }
     int atOnce = PARTS_PER_WORKER * workerCount();
@@ -148,13 +150,13 @@ public final class Parts {
 
   private void deleteFiles() {
     try {
-      if (io() instanceof SupportsPrefixOperations store) {
-        for (FileInfo file : store.listPrefix(scratch.tableLocation() + "/data/")) {
-          if (file.location().contains("-" + scratch.label())) {
-            store.deleteFile(file.location());
-          }
-        }
-      }
+      Purge.delete(
+          io(),
+          scratch.table().list(io()).stream()
+              .map(FileInfo::location)
+              .filter(file -> file.contains("-" + scratch.label()))
+              .toList());
+
     } catch (RuntimeException e) {
       LOG.debug("left the files of failed work to the sweep for orphans", e);
     }

@@ -1,7 +1,7 @@
 package dev.lockstep.sink.part;
 
 import dev.lockstep.core.error.LockstepException;
-import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.TableFolder;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.OutputFile;
@@ -12,10 +12,10 @@ import org.apache.iceberg.io.OutputFile;
  *
  * @param label is in the name of every file of one apply or compaction
  */
-public record Scratch(String tableLocation, String label) {
+public record Scratch(TableFolder table, String label) {
 
   public OutputFile newFile(FileIO io) {
-    return ParquetFiles.newFile(io, tableLocation, label, "tmp");
+    return table.newFile(io, label, "tmp");
   }
 
   /** Explains a failure to read one. Its loss is no damage to the table, so it costs no copy. */

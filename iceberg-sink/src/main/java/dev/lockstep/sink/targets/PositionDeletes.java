@@ -2,7 +2,6 @@ package dev.lockstep.sink.targets;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.Row;
 import dev.lockstep.sink.part.Cost;
@@ -10,6 +9,7 @@ import dev.lockstep.sink.part.FileRef;
 import dev.lockstep.sink.part.Part;
 import dev.lockstep.sink.part.Parts;
 import dev.lockstep.sink.part.Scratch;
+import dev.lockstep.sink.part.Stores;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
@@ -67,8 +67,9 @@ public final class PositionDeletes {
   record WriteParquet(List<TargetFile.Ref> files, Scratch folder)
       implements Part<TargetOutput.Written> {
     @Override
-    public TargetOutput.Written run(Lake lake) {
-      return new TargetOutput.Written(files.stream().map(file -> write(lake.io(), file)).toList());
+    public TargetOutput.Written run(Stores stores) {
+      return new TargetOutput.Written(
+          files.stream().map(file -> write(stores.target(), file)).toList());
     }
 
     @Override
@@ -77,7 +78,7 @@ public final class PositionDeletes {
     }
 
     private FileRef write(FileIO io, TargetFile.Ref file) {
-      OutputFile output = ParquetFiles.newFile(io, folder.tableLocation(), folder.label());
+      OutputFile output = folder.table().newFile(io, folder.label(), "parquet");
       DataFile written = writeParquet(output, file.data().location(), file.allDead(io));
       return FileRef.toCommit(written, PartitionSpec.unpartitioned());
     }
@@ -86,8 +87,8 @@ public final class PositionDeletes {
   /** The same with a deletion vector for each. */
   record WriteVectors(List<TargetFile.Ref> files, Scratch folder) implements Part<WrittenVectors> {
     @Override
-    public WrittenVectors run(Lake lake) {
-      return new WrittenVectors(files.stream().map(file -> write(lake.io(), file)).toList());
+    public WrittenVectors run(Stores stores) {
+      return new WrittenVectors(files.stream().map(file -> write(stores.target(), file)).toList());
     }
 
     @Override
@@ -96,8 +97,7 @@ public final class PositionDeletes {
     }
 
     private DeletionVectors.Ref write(FileIO io, TargetFile.Ref file) {
-      OutputFile output =
-          ParquetFiles.newFile(io, folder.tableLocation(), folder.label(), "puffin");
+      OutputFile output = folder.table().newFile(io, folder.label(), "puffin");
       return DeletionVectors.write(output, file.data().location(), file.allDead(io));
     }
   }

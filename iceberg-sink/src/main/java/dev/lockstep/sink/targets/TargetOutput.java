@@ -68,10 +68,15 @@ public record TargetOutput(
   }
 
   private static TargetOutput of(Table table, Parts parts, @Nullable Layout layout) {
-    // Other properties do not concern a writer, and a catalog may keep secrets among them.
-    Map<String, String> properties = new HashMap<>(table.properties());
+    return new TargetOutput(
+        parts.scratch(), writing(table.properties()), layout, parts.limits().bufferBytes());
+  }
+
+  /** Other properties do not concern a writer, and a catalog may keep secrets among them. */
+  public static Map<String, String> writing(Map<String, String> all) {
+    Map<String, String> properties = new HashMap<>(all);
     properties.keySet().removeIf(key -> !key.startsWith("write.") && !key.startsWith("parquet."));
-    return new TargetOutput(parts.scratch(), properties, layout, parts.limits().bufferBytes());
+    return properties;
   }
 
   /** Writes the rows that {@code source} gives to the writer. */

@@ -7,6 +7,7 @@ import dev.lockstep.sink.lake.LargeRows;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.RollingWriter;
 import dev.lockstep.sink.lake.Row;
+import dev.lockstep.sink.lake.TableFolder;
 import dev.lockstep.sink.part.Scratch;
 import dev.lockstep.sink.row.TargetRows;
 import dev.lockstep.sink.spill.Sorter;
@@ -76,7 +77,7 @@ public final class TargetWriter implements AutoCloseable {
             io,
             rows.schema(),
             new RollingWriter.Sizes(fileBytes(properties), Integer.MAX_VALUE / 2, rowGroupBytes),
-            label -> ParquetFiles.newFile(io, folder.tableLocation(), label + folder.label()),
+            label -> folder.table().newFile(io, label + folder.label(), "parquet"),
             this::builder);
     this.sorter =
         spec.isUnpartitioned() && order.isUnsorted()
@@ -93,7 +94,7 @@ public final class TargetWriter implements AutoCloseable {
     // A writer knows a file's size only before the last of its rows are compressed.
     return file.fileSizeInBytes() >= fileBytes(table.properties()) / 4
         || LargeRows.isIn(file)
-        || ParquetFiles.hasLabel(file.location(), RANGE_LABEL);
+        || TableFolder.hasLabel(file.location(), RANGE_LABEL);
   }
 
   private static long fileBytes(Map<String, String> properties) {

@@ -1,14 +1,29 @@
 package dev.lockstep.sink.targets;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.json.StoredDocument;
 import dev.lockstep.core.json.StoredFormat;
 import dev.lockstep.core.name.LakeName;
+import dev.lockstep.core.runtime.Threads;
+import dev.lockstep.core.selection.TableLayout;
+import dev.lockstep.core.state.AppliedTable;
 import dev.lockstep.core.state.Mark;
+import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.sink.lake.DamagedFiles;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.TableEdit;
+import dev.lockstep.sink.lake.TableFolder;
+import dev.lockstep.sink.part.Stores;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.regex.Pattern;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.SnapshotRef;
@@ -25,6 +40,12 @@ public final class Targets {
   public static final String PIN_PREFIX = "lockstep_pin_";
 
   private static final Logger LOG = LoggerFactory.getLogger(Targets.class);
+  private static final String LOST_METADATA_HINT =
+      "put that file back, or make a new target with lockstep resync";
+
+  /** The keys of the properties that the config has set to place its files. */
+  private static final String PLACED_PROPERTY = "lockstep.placed-by";
+
   private static final String POSITION_PROPERTY = "lockstep.position";
   private static final String COMMIT_PROPERTY = "lockstep.position-commit";
 
@@ -72,7 +93,9 @@ public final class Targets {
   }
 
   private boolean hasLostMetadata(int id, RuntimeException failure) {
-    return DamagedFiles.isLostMetadata(failure, folder(id) + "/metadata/");
+    String folder =
+        Pattern.quote("/" + lake.namespace()) + "(\\.db/|/|_)table_" + id + "/metadata/";
+    return DamagedFiles.isLostMetadata(failure, Pattern.compile(folder));
   }
 
   /** A new target would have another identity, so a person chooses between that and a backup. */
@@ -83,18 +106,75 @@ public final class Targets {
     return LockstepException.external(
         "its metadata file is missing or damaged: "
             + lake.settings().redact(String.valueOf(failure.getMessage())),
-        "put that file back, or make a new target with lockstep resync",
+        LOST_METADATA_HINT,
         null);
   }
 
-  /** Creates an empty target, parked. Its first apply gives it its columns. */
-  public Table create(int id) {
-    return lake.findOrCreate(lake.parkedId(id), new Schema(), lake.ownership(id));
+  /**
+   * A target to write files for. A new one is parked and empty, until its first apply gives it its
+   * columns. It is first told where its files go, as its credentials may reach no other place.
+   */
+  public Table open(int id, @Nullable LakeName name, TableLayout layout) {
+    Map<String, String> placement = TableFolder.placementIn(layout.properties());
+    if (!placement.isEmpty()) {
+      placement.put(PLACED_PROPERTY, String.join(",", new TreeSet<>(placement.keySet())));
+    }
+    Map<String, String> properties = new HashMap<>(placement);
+    properties.putAll(lake.ownership(id));
+    Table target =
+        find(id, name)
+            .orElseGet(() -> lake.findOrCreate(lake.parkedId(id), new Schema(), properties));
+    Set<String> outdated =
+        new HashSet<>(
+            List.of(target.properties().getOrDefault(PLACED_PROPERTY, "").split(",", -1)));
+    outdated.retainAll(target.properties().keySet());
+    outdated.removeAll(placement.keySet());
+    if (!outdated.isEmpty() && placement.isEmpty()) {
+      outdated.add(PLACED_PROPERTY);
+    }
+    if (outdated.isEmpty() && target.properties().entrySet().containsAll(placement.entrySet())) {
+      return target;
+    }
+    TableEdit edit = new TableEdit(target);
+    edit.change(builder -> builder.removeProperties(outdated).setProperties(placement));
+    edit.commit();
+    return find(id, name).orElse(target);
   }
 
-  /** Where a target's files are, whatever its name. */
-  public String folder(int id) {
-    return lake.folder(lake.parkedId(id));
+  /** The target that a copy writes its files for. */
+  public Table openForCopy(MirroredTable table, TableLayout layout) {
+    int id = table.id();
+    if (requireNonNull(table.awaited()).whole()) {
+      dropIfUnreadable(id, recordedName(id));
+    }
+    try {
+      current(id); // Outlasts a rename, during which the target would seem to be gone.
+      return TableEdit.retrying(() -> open(id, recordedName(id), layout));
+    } catch (LockstepException e) {
+      throw e.hint().equals(LOST_METADATA_HINT)
+          ? LockstepException.refused(String.valueOf(e.getMessage()), e.hint())
+          : e;
+    }
+  }
+
+  /**
+   * Finds a target for work that a round does not wait for, so that it may be renamed meanwhile.
+   */
+  public Optional<Table> current(int id) {
+    return find(id, recordedName(id)).or(() -> find(id, recordedName(id)));
+  }
+
+  /** For the parts of an apply, under which no target is renamed. */
+  public Stores stores(int id, @Nullable LakeName name) {
+    Table target = find(id, name).orElseThrow(() -> new DivergedException("its target is gone"));
+    return lake.find(lake.changelogId(id))
+        .map(changelog -> new Stores(target.io(), changelog.io()))
+        .orElseGet(() -> Stores.ofTarget(target));
+  }
+
+  private @Nullable LakeName recordedName(int id) {
+    AppliedTable applied = lake.latestRound().byId().get(id);
+    return applied == null ? null : applied.name();
   }
 
   /** Takes a target's name from it, if it still has it. */
@@ -172,11 +252,29 @@ public final class Targets {
     edit.setProperty(COMMIT_PROPERTY, edit.metadata().currentSnapshot().sequenceNumber());
   }
 
-  /** Tags the current snapshot, and returns its id. */
-  public static long pin(TableEdit edit) {
+  /**
+   * Returns the id of the current snapshot, and tags it unless the catalog decides what expires.
+   */
+  public long pin(TableEdit edit) {
     long snapshot = edit.metadata().currentSnapshot().snapshotId();
-    edit.change(
-        builder -> builder.setRef(PIN_PREFIX + snapshot, SnapshotRef.tagBuilder(snapshot).build()));
+    if (lake.housekeeping().cleans(edit.table())) {
+      edit.change(
+          builder ->
+              builder.setRef(PIN_PREFIX + snapshot, SnapshotRef.tagBuilder(snapshot).build()));
+    }
     return snapshot;
+  }
+
+  /** Whether another tool has committed to a target since the snapshot that its views name. */
+  public boolean hasMovedOn(AppliedTable table) {
+    try {
+      return find(table.id(), table.name())
+          .map(Table::currentSnapshot)
+          .filter(current -> current.snapshotId() != table.snapshotId())
+          .isPresent();
+    } catch (RuntimeException e) {
+      Threads.throwIfInterrupted();
+      return true; // Its apply will report the trouble, as that of this table alone.
+    }
   }
 }

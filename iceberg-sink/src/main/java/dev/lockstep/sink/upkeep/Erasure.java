@@ -1,5 +1,6 @@
 package dev.lockstep.sink.upkeep;
 
+import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.name.LakeName;
 import dev.lockstep.core.runtime.Threads;
 import dev.lockstep.core.state.AppliedTable;
@@ -7,7 +8,8 @@ import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.Round;
 import dev.lockstep.core.state.Shape;
 import dev.lockstep.core.state.TableStatus;
-import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.document.Documents;
+import dev.lockstep.sink.lake.Housekeeping;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.targets.Layouts;
@@ -38,6 +40,19 @@ public final class Erasure {
   private static final String ERASED_PROPERTY = "lockstep.erased-version";
 
   private Erasure() {}
+
+  /** Refuses a catalog under which no file would be deleted, as one of its tables shows. */
+  public static void requireDeletes(Table table) {
+    if (!Housekeeping.allowsExpiry(table)) {
+      throw LockstepException.refused(
+          "the catalog sets gc.enabled to false, so nothing would be erased",
+          "remove erase-within, or use a catalog that lets clients delete");
+    } else if (Housekeeping.skipsDeletes(table)) {
+      throw LockstepException.refused(
+          "the catalog sets s3.delete-enabled to false, so nothing would be erased",
+          "remove erase-within, or turn that off: in Lakekeeper it is push-s3-delete-disabled");
+    }
+  }
 
   /**
    * Keeps for {@link #obstacles} why a table's last rewrite failed, or that it did not. The apply
@@ -73,13 +88,13 @@ public final class Erasure {
         lines.add(table.table().name() + " is in state " + table.state() + ", and keeps its rows");
       }
     }
-    // The mirror's own namespace has the changelogs, and the targets of dropped tables.
+
     Stream.concat(
             round.tables().stream()
                 .map(AppliedTable::name)
                 .filter(Objects::nonNull)
                 .map(LakeName::target),
-            lake.catalog().listTables(lake.namespace()).stream())
+            lake.internalTables().stream())
         .flatMap(id -> lake.find(id).stream())
         .forEach(
             stored ->

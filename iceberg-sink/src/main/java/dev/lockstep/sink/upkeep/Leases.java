@@ -2,9 +2,8 @@ package dev.lockstep.sink.upkeep;
 
 import static java.util.stream.Collectors.toMap;
 
-import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.json.StoredDocument;
-import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
 import java.util.Map;
 
@@ -22,22 +21,16 @@ public final class Leases {
   /** Keeps the changes of this batch and all later ones. */
   public void hold(String name, long fromBatch) {
     documents.put(name, new Lease(fromBatch));
-    if (!documents.written().containsKey(name)) {
-      documents.delete(name);
-      throw LockstepException.refused(
-          "the lake's io-impl cannot list files, which branches need",
-          "leave io-impl out, or name one that supports prefix operations");
-    }
   }
 
   public void release(String name) {
     documents.delete(name);
   }
 
-  /** The first batch that each lease keeps. One that is just being written keeps everything. */
+  /** The first batch that each lease keeps. */
   public Map<String, Long> all() {
-    return documents.written().keySet().stream()
-        .collect(toMap(name -> name, name -> documents.get(name).map(Lease::fromBatch).orElse(0L)));
+    return documents.byKey().entrySet().stream()
+        .collect(toMap(Map.Entry::getKey, lease -> lease.getValue().fromBatch()));
   }
 
   /** No batch before this one is kept by a lease. */

@@ -7,7 +7,6 @@ import dev.lockstep.core.state.Shape;
 import dev.lockstep.sink.changelog.Changelogs;
 import dev.lockstep.sink.lake.ChangelogSchema;
 import dev.lockstep.sink.lake.FileStatistics;
-import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.TableEdit;
 import java.time.Instant;
@@ -31,30 +30,34 @@ final class LogUpkeep {
    */
   private static final int PERIODS = 8;
 
-  private final Lake lake;
   private final Lifetimes lifetimes;
   private final MirroredTable table;
   private final Table changelog;
 
-  LogUpkeep(Lake lake, Lifetimes lifetimes, MirroredTable table, Table changelog) {
-    this.lake = lake;
+  LogUpkeep(Lifetimes lifetimes, MirroredTable table, Table changelog) {
+
     this.lifetimes = lifetimes;
     this.table = table;
     this.changelog = changelog;
   }
 
+  boolean hasExpiredFiles() {
+    return within(Long.MAX_VALUE).stream().anyMatch(this::isExpired);
+  }
+
+  private boolean isExpired(DataFile file) {
+    return FileStatistics.highest(file, ChangelogSchema.COMMIT_TIME)
+        < DateTimeUtil.microsFromInstant(Instant.now().minus(lifetimes.retention()));
+  }
+
   /** Removes the files that are past retention and hold no batch after {@code upTo}. */
   void trim(long upTo) {
-    long expired = DateTimeUtil.microsFromInstant(Instant.now().minus(lifetimes.retention()));
+
     TableEdit.retrying(
         () -> {
           changelog.refresh();
           TableEdit edit = new TableEdit(changelog);
-          List<DataFile> old =
-              within(upTo).stream()
-                  .filter(
-                      file -> FileStatistics.highest(file, ChangelogSchema.COMMIT_TIME) < expired)
-                  .toList();
+          List<DataFile> old = within(upTo).stream().filter(this::isExpired).toList();
           if (!old.isEmpty()) {
             long last =
                 old.stream()
@@ -64,9 +67,7 @@ final class LogUpkeep {
                 Stream.concat(old.stream(), TrimMarker.in(changelog).stream()).toList();
             OverwriteFiles overwrite = edit.table().newOverwrite();
             replaced.forEach(overwrite::deleteFile);
-            overwrite
-                .addFile(edit.own(TrimMarker.write(lake, table.id(), last, replaced)))
-                .commit();
+            overwrite.addFile(TrimMarker.write(edit.newFile(), last, replaced)).commit();
             edit.setProperty(Changelogs.TRIMMED_PROPERTY, last);
             edit.setProperty(
                 Changelogs.TRIMMED_LSN_PROPERTY,
@@ -102,8 +103,10 @@ final class LogUpkeep {
                     FileStatistics.lowest(file, ChangelogSchema.COMMIT_TIME) / period)),
         ChangelogSchema.of(shape.columns()),
         () ->
-            new Changelogs(lake)
-                .newFile(table.id(), 0, shape.columns(), shape.version(shape.current()).key()));
+            Changelogs.open(
+                ParquetFiles.newFile(changelog, ""),
+                shape.columns(),
+                shape.version(shape.current()).key()));
   }
 
   /** Replaces each group of files of an append-only table by one. */
@@ -115,7 +118,7 @@ final class LogUpkeep {
     if (groups.isEmpty()) {
       return;
     }
-    long start = log.currentSnapshot().snapshotId();
+
     List<DataFile> merged = new ArrayList<>();
     for (List<DataFile> group : groups) {
       DataWriter<StructLike> writer = newFile.get();
@@ -127,7 +130,12 @@ final class LogUpkeep {
         () -> {
           log.refresh();
           TableEdit edit = new TableEdit(log);
-          RewriteFiles rewrite = edit.table().newRewrite().validateFromSnapshot(start);
+          // It fails if one of the files has gone, and nothing else can concern an append-only
+          // table.
+          RewriteFiles rewrite =
+              edit.table()
+                  .newRewrite()
+                  .validateFromSnapshot(edit.metadata().currentSnapshot().snapshotId());
           groups.forEach(group -> group.forEach(rewrite::deleteFile));
           merged.forEach(rewrite::addFile);
           rewrite.commit();

@@ -3,8 +3,8 @@ package dev.lockstep.sink.upkeep;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.lockstep.core.retention.Lifetimes;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
-import dev.lockstep.sink.lake.Revisions;
 import java.time.Instant;
 
 /**
@@ -18,8 +18,13 @@ public final class MergeErasure {
 
   public static void run(Lake lake, Lifetimes lifetimes) {
     if (lifetimes.erasePeriod() != null) {
-      new Revisions<>(lake, Revisions.MERGES, JsonNode.class)
-          .rewrite(Instant.now().minus(lifetimes.queryAge()), MergeErasure::withoutValues);
+      Documents<JsonNode> merges = new Documents<>(lake, Documents.MERGES, JsonNode.class);
+      for (String id : merges.writtenBefore(Instant.now().minus(lifetimes.queryAge()))) {
+        merges
+            .get(id)
+            .filter(merge -> !withoutValues(merge).equals(merge))
+            .ifPresent(merge -> merges.put(id, withoutValues(merge)));
+      }
     }
   }
 

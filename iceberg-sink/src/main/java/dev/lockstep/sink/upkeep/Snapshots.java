@@ -2,13 +2,16 @@ package dev.lockstep.sink.upkeep;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.targets.Layouts;
 import dev.lockstep.sink.targets.Targets;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
 import java.util.stream.StreamSupport;
@@ -22,7 +25,10 @@ import org.apache.iceberg.TableUtil;
 import org.apache.iceberg.util.PropertyUtil;
 import org.apache.iceberg.util.SnapshotUtil;
 
-/** Expires snapshots, with the files that only they hold. Iceberg spares those that have a tag. */
+/**
+ * Expires a target's snapshots, with the files that only they hold. Iceberg spares those that have
+ * a tag.
+ */
 final class Snapshots {
   private Snapshots() {}
 
@@ -44,13 +50,19 @@ final class Snapshots {
   }
 
   private static void expire(Table table, Instant time, int kept) {
-    long currentThen = currentAt(table, time);
-    List<Long> old = new ArrayList<>(unreferencedBefore(table, currentThen));
+    Snapshot currentThen = currentAt(table, time).orElse(null);
+    if (currentThen == null) {
+      return;
+    }
+    List<Long> old = new ArrayList<>();
+    unreferencedBefore(table, currentThen).forEach(snapshot -> old.add(snapshot.snapshotId()));
+
     SnapshotUtil.currentAncestorIds(table).stream().limit(kept).forEach(old::remove);
     if (old.isEmpty()) {
       return;
     }
-    ExpireSnapshots expiry = table.expireSnapshots().expireOlderThan(currentThen).retainLast(kept);
+    ExpireSnapshots expiry =
+        table.expireSnapshots().expireOlderThan(currentThen.timestampMillis()).retainLast(kept);
     if (TableUtil.formatVersion(table) >= Layouts.FORMAT_3) {
       // Without the ids, Iceberg deletes a Puffin file with the first of its vectors that expires.
       old.forEach(expiry::expireSnapshotId);
@@ -60,37 +72,38 @@ final class Snapshots {
     expiry.commit();
   }
 
-  /**
-   * Like {@link #expire}, but leaves no file that the remaining snapshots do not hold. Iceberg
-   * otherwise deletes a file only when the snapshot that removed it expires, and the newest never
-   * does. Given the ids, it reads all remaining manifests instead, so this is for small tables.
-   */
-  static void expireWithRemovedFiles(Table table, Instant time) {
-    List<Long> old = unreferencedBefore(table, currentAt(table, time));
-    if (!old.isEmpty()) {
-      ExpireSnapshots expiry = table.expireSnapshots();
-      old.forEach(expiry::expireSnapshotId);
-      expiry.commit();
-    }
-  }
-
-  /** When the snapshot was made that was the current one at this time, or 0. */
-  private static long currentAt(Table table, Instant time) {
+  /** The snapshot that was the current one at this time, if it is still kept. */
+  static Optional<Snapshot> currentAt(Table table, Instant time) {
     return snapshots(table)
-        .mapToLong(Snapshot::timestampMillis)
-        .filter(millis -> millis <= time.toEpochMilli())
-        .max()
-        .orElse(0);
+        .filter(snapshot -> snapshot.timestampMillis() < time.toEpochMilli())
+        .max(Comparator.comparingLong(Snapshot::sequenceNumber));
   }
 
-  private static List<Long> unreferencedBefore(Table table, long millis) {
+  static List<Snapshot> unreferencedBefore(Table table, Snapshot later) {
     Set<Long> referenced =
         table.refs().values().stream().map(SnapshotRef::snapshotId).collect(toSet());
     return snapshots(table)
-        .filter(snapshot -> snapshot.timestampMillis() < millis)
-        .map(Snapshot::snapshotId)
-        .filter(id -> !referenced.contains(id))
+        .filter(snapshot -> snapshot.sequenceNumber() < later.sequenceNumber())
+        .filter(snapshot -> !referenced.contains(snapshot.snapshotId()))
         .toList();
+  }
+
+  /**
+   * Undoes what a table has from the time when Lockstep did its upkeep. Any tag stops some
+   * catalogs'.
+   */
+  static void handOver(Table table) {
+    List<String> pins =
+        table.refs().keySet().stream().filter(name -> name.startsWith(Targets.PIN_PREFIX)).toList();
+    TableEdit edit = new TableEdit(table);
+    pins.forEach(pin -> edit.change(builder -> builder.removeRef(pin)));
+    if (table.properties().containsKey(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED)) {
+      edit.change(
+          builder ->
+              builder.removeProperties(
+                  Set.of(TableProperties.METADATA_DELETE_AFTER_COMMIT_ENABLED)));
+    }
+    edit.commit();
   }
 
   private static Stream<Snapshot> snapshots(Table table) {

@@ -11,6 +11,7 @@ import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.part.Limits;
 import dev.lockstep.sink.part.Parts;
+import dev.lockstep.sink.part.Stores;
 import dev.lockstep.sink.part.Workers;
 import dev.lockstep.sink.targets.TargetFile;
 import dev.lockstep.sink.targets.TargetFiles;
@@ -56,7 +57,7 @@ public final class TargetCompactor {
     List<List<TargetFile>> chosen = choose(target, files.all(), compaction, erasesColumns);
     if (!chosen.isEmpty()) {
       TableForm form = TableForm.of(table, applied.shape().current());
-      Parts parts = new Parts(lake, workers, limits, target.location());
+      Parts parts = new Parts(Stores.ofTarget(target), workers, limits, target);
       TargetOutput output = TargetOutput.laidOut(target, parts);
       parts.writeFor(edit, () -> Rewrite.replace(chosen, files, form, form, output, parts));
       files.stageAsRewrite(edit.table());
@@ -67,7 +68,7 @@ public final class TargetCompactor {
     if (erasesColumns) {
       Erasure.finishErasingColumns(edit, applied.shape());
     }
-    long snapshot = Targets.pin(edit);
+    long snapshot = new Targets(lake).pin(edit);
     Failpoint.TARGET_COMPACTED.reach();
     edit.commit();
     return applied.at(snapshot);

@@ -3,7 +3,6 @@ package dev.lockstep.sink.upkeep;
 import dev.lockstep.sink.changelog.Changelogs;
 import dev.lockstep.sink.lake.ChangelogSchema;
 import dev.lockstep.sink.lake.FileStatistics;
-import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.Row;
 import java.util.List;
@@ -11,6 +10,7 @@ import org.apache.iceberg.DataFile;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.io.DataWriter;
+import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.types.Types;
 
 /**
@@ -28,14 +28,16 @@ final class TrimMarker {
 
   private TrimMarker() {}
 
-  /** The file of the marker, if the changelog has one. */
+  /** The file of the marker, unless there is none or another tool has merged it with changes. */
   static List<DataFile> in(Table changelog) {
-    return Changelogs.files(changelog, Long.MIN_VALUE, -1);
+    return Changelogs.files(changelog, Long.MIN_VALUE, -1).stream()
+        .filter(file -> FileStatistics.highest(file, ChangelogSchema.BATCH) < 0)
+        .toList();
   }
 
   /** Writes the marker that replaces these files, which include the previous marker's. */
-  static DataFile write(Lake lake, int table, long lastBatch, List<DataFile> replaced) {
-    DataWriter<StructLike> writer = new Changelogs(lake).newFile(table, 0, List.of(), List.of());
+  static DataFile write(OutputFile file, long lastBatch, List<DataFile> replaced) {
+    DataWriter<StructLike> writer = Changelogs.open(file, List.of(), List.of());
     Row row = new Row(ChangelogSchema.OWN.size());
     set(row, ChangelogSchema.BATCH, -lastBatch);
     set(row, ChangelogSchema.OPERATION, ChangelogSchema.COPY);

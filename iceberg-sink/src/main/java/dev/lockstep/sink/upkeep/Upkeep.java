@@ -15,53 +15,47 @@ import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.Reset;
 import dev.lockstep.core.state.Round;
 import dev.lockstep.core.state.SourceCommit;
-import dev.lockstep.sink.changelog.Changelogs;
 import dev.lockstep.sink.commit.DdlHistory;
 import dev.lockstep.sink.copy.CopyProgress;
 import dev.lockstep.sink.copy.PartialCopy;
 import dev.lockstep.sink.copy.StagedCopy;
-import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.Purge;
 import dev.lockstep.sink.part.Parts;
 import dev.lockstep.sink.targets.Targets;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
-import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntPredicate;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.expressions.Expressions;
-import org.apache.iceberg.io.SupportsPrefixOperations;
-import org.jspecify.annotations.Nullable;
+import org.apache.iceberg.io.FileInfo;
 
 /**
  * The upkeep of one lake. What a running query may need is told by the round that was the latest
  * one query age ago: the snapshots that it named stay, as do the changes after them.
  */
 public final class Upkeep {
-  /** Only Lockstep reads the journals, and it does so at once. */
-  private static final Duration JOURNAL_AGE = Duration.ofMinutes(1);
 
   /** A note waits for capture, which may be far behind; this is counted from where capture is. */
   private static final Duration DOCUMENT_GRACE = Duration.ofDays(1);
 
-  private static final Pattern NUMBERED = Pattern.compile("(?:changelog|table)_(\\d{1,9})");
-
   private final Lake lake;
   private final Lifetimes lifetimes;
-  private final Set<Integer> purged = new HashSet<>();
+
   private Round oldest = Round.NONE;
   private Instant oldestReadAt = Instant.EPOCH;
 
@@ -72,19 +66,19 @@ public final class Upkeep {
 
   /**
    * Must not run beside an apply of the table: it would take the new files for orphans, and delete
-   * changelog files that were merged since the apply listed them.
+   * changelog files that were merged since the apply listed them. Nor beside {@link #changelog}.
    */
   public void target(int id, boolean sweep) {
-    lake.find(lake.changelogId(id)).ifPresent(changelog -> Snapshots.expire(changelog, horizon()));
-    // The store's clock dates the files, and may be behind ours.
-    long settled = Instant.now().minus(lifetimes.interval()).toEpochMilli();
+    lake.find(lake.changelogId(id)).ifPresent(changelog -> expireOwn(changelog, sweep));
     AppliedTable applied = lake.latestRound().byId().get(id);
-    MirroredTable table =
-        lake.batches().latest().flatMap(batch -> batch.end().table(id)).orElse(null);
     Table target = applied == null ? null : new Targets(lake).find(id, applied.name()).orElse(null);
-    if (applied == null || table == null || target == null) {
+    if (applied == null || target == null) {
+      return;
+    } else if (!lake.housekeeping().cleans(target)) {
+      handOver(target);
       return;
     }
+
     Snapshots.unpinBefore(target, named(oldest(), id));
     if (lifetimes.erasePeriod() == null) {
       Snapshots.expireUnlessKept(target, horizon());
@@ -92,64 +86,56 @@ public final class Upkeep {
       Snapshots.expire(target, horizon());
     }
     Failpoint.SNAPSHOTS_EXPIRED.reach();
+    if (sweep) {
+      sweepTarget(applied, target);
+    }
+  }
+
+  private void sweepTarget(AppliedTable applied, Table target) {
+    // The store's clock dates the files, and may be behind ours.
+    long settled = Instant.now().minus(lifetimes.interval()).toEpochMilli();
+    MirroredTable table =
+        lake.batches().latest().flatMap(batch -> batch.end().table(applied.id())).orElse(null);
+    if (table == null) {
+      return;
+    }
     boolean copying =
         table.awaited() != null
             || table.resets().stream()
                 .anyMatch(reset -> reset.copy() != null && reset.sequence() > applied.sequence());
-    if (sweep) {
-      // No snapshot names a copy's files until it is installed.
-      Orphans.sweep(
-          lake,
-          target,
-          file -> file.createdAtMillis() < settled && (!copying || Parts.wrote(file.location())));
-    }
+    long sequence = ((HasTableOperations) target).operations().current().lastSequenceNumber();
+    // No snapshot names a copy's files until it is installed.
+    Predicate<FileInfo> abandoned =
+        file -> file.createdAtMillis() < settled && (!copying || Parts.wrote(file.location()));
+    Orphans.delete(lake, target, Orphans.settled(target, sequence, abandoned));
   }
 
-  public void changelog(int id, boolean sweep) {
+  public void changelog(int id) {
     Batch batch = lake.batches().latest().orElseThrow();
     MirroredTable table = batch.end().table(id).orElse(null);
     Table changelog = lake.find(lake.changelogId(id)).orElse(null);
     if (table == null || changelog == null) {
       return;
     }
-    LogUpkeep log = new LogUpkeep(lake, lifetimes, table, changelog);
-    log.trim(Math.min(appliedBatch(oldest(), id), new Leases(lake).firstKept() - 1));
-    changelog.refresh();
-    log.compact(batch.number(), appliedBatch(lake.latestRound(), id));
-    if (sweep) {
-      // The latest batch lists every file that is committed and has yet to be appended.
-      Set<String> listed =
-          batch.files().getOrDefault(id, List.of()).stream()
-              .map(file -> Orphans.name(FileStatistics.fromJson(file).location()))
-              .collect(toSet());
-      long settled = Instant.now().minus(lifetimes.interval()).toEpochMilli();
-      Orphans.sweep(
-          lake,
-          changelog,
-          file ->
-              Changelogs.batchOf(file.location()) <= batch.number()
-                  && file.createdAtMillis() < settled
-                  && !listed.contains(Orphans.name(file.location())));
+    LogUpkeep log = new LogUpkeep(lifetimes, table, changelog);
+    if (log.hasExpiredFiles()) {
+      log.trim(Math.min(appliedBatch(oldest(), id), new Leases(lake).firstKept() - 1));
     }
+    log.compact(batch.number(), appliedBatch(lake.latestRound(), id));
   }
 
   /** The tables and documents that belong to the mirror as a whole. */
   public void mirror(boolean sweep) {
     Batch batch = lake.batches().latest().orElseThrow();
-    Instant journals = Collections.max(List.of(horizon(), Instant.now().minus(JOURNAL_AGE)));
     lake.find(lake.ddlHistoryId()).ifPresent(Upkeep::compactHistory);
-    Map.of(
+    Stream.of(
             lake.batches().id(),
-            journals,
             lake.rounds().id(),
-            journals,
             lake.watermarksId(),
-            horizon(),
             lake.ddlHistoryId(),
-            horizon())
-        .forEach(
-            (id, time) ->
-                lake.find(id).ifPresent(table -> expireOwn(table, time, sweep ? batch : null)));
+            lake.documents().id())
+        .flatMap(id -> lake.find(id).stream())
+        .forEach(table -> expireOwn(table, sweep));
     purgeForgotten(batch);
     if (sweep) {
       sweepDocuments(batch);
@@ -183,7 +169,6 @@ public final class Upkeep {
       lake.batches().rewrite(batch.number(), defaults::eraseFromBatch);
       lake.batches().rewrite(batch.number(), Upkeep::eraseKeys);
       new DdlHistory(lake).rewrite(new Leases(lake).firstKept(), defaults::eraseFromDdlRecord);
-      purgeUninstalledCopies(batch);
       MergeErasure.run(lake, lifetimes);
     }
   }
@@ -203,24 +188,14 @@ public final class Upkeep {
     return changed;
   }
 
-  /** A table that went during its first copy has files, and no entry in the catalog to purge. */
-  private void purgeUninstalledCopies(Batch batch) {
-    for (int id = 1; id < batch.end().nextTableId(); id++) {
-      if (!purged.contains(id) && batch.end().table(id).isEmpty()) {
-        String folder = new Targets(lake).folder(id);
-        if (!lake.catalog().tableExists(lake.parkedId(id)) && !holdsATable(folder)) {
-          deleteFolder(folder);
-        }
-        purged.add(id);
-      }
-    }
+  private void expireOwn(Table table, boolean sweep) {
+    handOver(table);
+    new OwnExpiry(lake, lifetimes).run(table, sweep);
   }
 
-  private void expireOwn(Table table, Instant time, @Nullable Batch sweepAt) {
-    Snapshots.expireWithRemovedFiles(table, time);
-    if (sweepAt != null) {
-      long longAgo = sweepAt.committedAt().minus(DOCUMENT_GRACE).toEpochMilli();
-      Orphans.sweep(lake, table, file -> file.createdAtMillis() < longAgo);
+  private void handOver(Table table) {
+    if (lake.housekeeping().byCatalog()) {
+      Snapshots.handOver(table);
     }
   }
 
@@ -235,40 +210,19 @@ public final class Upkeep {
         history.schema(),
         () ->
             ParquetFiles.open(
-                ParquetFiles.writer(
-                    ParquetFiles.newFile(history.io(), history.location()), history.schema())));
+                ParquetFiles.writer(ParquetFiles.newFile(history, ""), history.schema())));
   }
 
   /** Capture forgets a dropped table when its retention ends. Its files go here. */
   private void purgeForgotten(Batch batch) {
     Set<Integer> known = batch.end().tables().stream().map(MirroredTable::id).collect(toSet());
     IntPredicate forgotten = id -> id < batch.end().nextTableId() && !known.contains(id);
-    for (TableIdentifier id : lake.catalog().listTables(lake.namespace())) {
-      Matcher name = NUMBERED.matcher(id.name());
-      if (name.matches()
-          && forgotten.test(Integer.parseInt(name.group(1)))
-          && lake.find(id).filter(table -> Erasure.usersReferences(table).isEmpty()).isPresent()) {
-        int table = Integer.parseInt(name.group(1));
-        lake.drop(id, true);
-        deleteFolder(lake.folder(id));
-        String target = new Targets(lake).folder(table);
-        if (!holdsATable(target)) {
-          deleteFolder(target);
-        }
+    for (TableIdentifier id : lake.internalTables()) {
+      if (lake.sourceTable(id).stream().anyMatch(forgotten)) {
+        lake.find(id)
+            .filter(table -> Erasure.usersReferences(table).isEmpty())
+            .ifPresent(table -> Purge.run(lake, id, table));
       }
-    }
-  }
-
-  /** The catalog cannot tell: a user may have given the table a name of their own, to keep it. */
-  private boolean holdsATable(String folder) {
-    return lake.io() instanceof SupportsPrefixOperations store
-        && store.listPrefix(folder + "/metadata/").iterator().hasNext();
-  }
-
-  private void deleteFolder(String folder) {
-    if (lake.io() instanceof SupportsPrefixOperations store) {
-      lake.requireTerm();
-      store.deletePrefix(folder + "/");
     }
   }
 
@@ -298,14 +252,8 @@ public final class Upkeep {
   }
 
   private static void deleteBefore(Instant limit, Documents<?> documents, Set<String> spared) {
-    documents
-        .written()
-        .forEach(
-            (key, time) -> {
-              if (time.isBefore(limit) && !spared.contains(key)) {
-                documents.delete(key);
-              }
-            });
+    documents.deleteAll(
+        documents.writtenBefore(limit).stream().filter(key -> !spared.contains(key)).toList());
   }
 
   private Instant horizon() {

@@ -4,11 +4,14 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.lockstep.sink.lake.DamagedFiles;
 import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.Refusals;
+import dev.lockstep.sink.lake.ViewFiles;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.stream.Stream;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.regex.Pattern;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.catalog.ViewCatalog;
@@ -17,7 +20,6 @@ import org.apache.iceberg.exceptions.CommitFailedException;
 import org.apache.iceberg.exceptions.NoSuchNamespaceException;
 import org.apache.iceberg.exceptions.NoSuchViewException;
 import org.apache.iceberg.util.Tasks;
-import org.apache.iceberg.view.BaseView;
 import org.apache.iceberg.view.SQLViewRepresentation;
 import org.apache.iceberg.view.View;
 import org.apache.iceberg.view.ViewBuilder;
@@ -29,9 +31,6 @@ import org.slf4j.LoggerFactory;
 final class ViewStore {
   private static final Logger LOG = LoggerFactory.getLogger(ViewStore.class);
 
-  /** Iceberg neither lists nor deletes the metadata files that a view has left behind. */
-  private static final String PREVIOUS_FILES = "lockstep.previous-files";
-
   /** A reader learns a file's name from the catalog a moment before it opens the file. */
   private static final int FILES_KEPT = 4;
 
@@ -39,10 +38,13 @@ final class ViewStore {
 
   private final Lake lake;
   private final ViewCatalog catalog;
+  private final ViewFiles viewFiles;
+  private final AtomicBoolean warned = new AtomicBoolean();
 
   ViewStore(Lake lake, ViewCatalog catalog) {
     this.lake = lake;
     this.catalog = catalog;
+    this.viewFiles = new ViewFiles(lake);
   }
 
   /** The view of this name, unless there is none or it is someone else's. */
@@ -74,7 +76,7 @@ final class ViewStore {
             view -> {
               lake.requireTerm();
               catalog.dropView(id);
-              files(view).forEach(this::delete);
+              viewFiles.delete(ViewFiles.of(view));
             });
   }
 
@@ -97,16 +99,35 @@ final class ViewStore {
     queries.forEach(builder::withQuery);
     lake.requireTerm();
     if (existing == null) {
-      lake.ensureNamespace(id.namespace());
-      builder.withLocation(lake.root() + "/views/" + UUID.randomUUID()).create();
+      create(id, builder);
     } else if (!queries(existing).equals(queries)
         || !existing.properties().entrySet().containsAll(properties.entrySet())) {
-      List<String> files = files(existing);
+      List<String> files = ViewFiles.of(existing);
       int expired = Math.max(0, files.size() - FILES_KEPT);
       builder
-          .withProperty(PREVIOUS_FILES, String.join("\n", files.subList(expired, files.size())))
+          .withProperty(
+              ViewFiles.PREVIOUS_PROPERTY, String.join("\n", files.subList(expired, files.size())))
           .replace();
-      files.subList(0, expired).forEach(this::delete);
+      viewFiles.delete(files.subList(0, expired));
+    }
+  }
+
+  /** Where there is no view, no reader can be misled, so its table goes on without it. */
+  private void create(TableIdentifier id, ViewBuilder builder) {
+    try {
+      lake.ensureNamespace(id.namespace());
+      viewFiles.folder().ifPresent(folder -> builder.withLocation(folder + UUID.randomUUID()));
+      builder.create();
+    } catch (RuntimeException e) {
+      if (!Refusals.is(e)) {
+        throw e;
+      }
+      if (!warned.getAndSet(true)) {
+        LOG.warn(
+            "the catalog refuses the view {}, so only lockstep query will have it: {}",
+            id,
+            lake.settings().reasons(e));
+      }
     }
   }
 
@@ -117,7 +138,10 @@ final class ViewStore {
     } catch (NoSuchViewException | NoSuchNamespaceException e) {
       return Optional.empty();
     } catch (RuntimeException e) {
-      if (!DamagedFiles.isLostMetadata(e, lake.root() + "/views/")) {
+      if (viewFiles
+          .folder()
+          .filter(folder -> DamagedFiles.isLostMetadata(e, Pattern.compile(Pattern.quote(folder))))
+          .isEmpty()) {
         throw e;
       }
       LOG.warn("dropping {} from the catalog, as its metadata file is lost", id);
@@ -131,25 +155,5 @@ final class ViewStore {
         .filter(SQLViewRepresentation.class::isInstance)
         .map(SQLViewRepresentation.class::cast)
         .collect(toMap(SQLViewRepresentation::dialect, SQLViewRepresentation::sql));
-  }
-
-  /** The view's metadata files that lie in the mirror's folder, oldest first. */
-  private List<String> files(View view) {
-    Stream<String> current =
-        view instanceof BaseView base
-            ? Stream.ofNullable(base.operations().current().metadataFileLocation())
-            : Stream.empty();
-    String folder = lake.root() + "/views/";
-    return Stream.concat(view.properties().getOrDefault(PREVIOUS_FILES, "").lines(), current)
-        .filter(file -> file.startsWith(folder))
-        .toList();
-  }
-
-  private void delete(String file) {
-    try {
-      lake.io().deleteFile(file);
-    } catch (RuntimeException e) {
-      LOG.warn("cannot delete {}: {}", file, lake.settings().redact(e.toString()));
-    }
   }
 }

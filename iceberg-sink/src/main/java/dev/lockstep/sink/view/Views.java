@@ -13,6 +13,7 @@ import java.util.Map;
 import java.util.function.Function;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.ForbiddenException;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.view.View;
 import org.jspecify.annotations.Nullable;
@@ -69,24 +70,31 @@ public final class Views {
 
   /** Makes the views that the mirror has under this name fail every query, with this reason. */
   public void refuse(LakeName name, String reason) {
+    for (TableIdentifier id : List.of(name.liveView(), name.changeFeed())) {
+      fail(id, refusal(id, reason));
+    }
+  }
+
+  /** Drops the views that the mirror has under this name, or has them fail if that is forbidden. */
+  public void remove(LakeName name) {
     if (store == null) {
       return;
     }
     for (TableIdentifier id : List.of(name.liveView(), name.changeFeed())) {
-      store
-          .findOurs(id)
-          .map(View::schema)
-          .ifPresent(
-              schema ->
-                  put(id, schema, Map.of(), engine -> stub(engine, schema, refusal(id, reason))));
+      try {
+        store.drop(id);
+      } catch (ForbiddenException e) {
+        fail(id, id + " is gone, as its table was dropped or renamed");
+      }
     }
   }
 
-  /** Drops the views that the mirror has under this name. */
-  public void remove(LakeName name) {
+  private void fail(TableIdentifier id, String message) {
     if (store != null) {
-      store.drop(name.liveView());
-      store.drop(name.changeFeed());
+      store
+          .findOurs(id)
+          .map(View::schema)
+          .ifPresent(schema -> put(id, schema, Map.of(), engine -> stub(engine, schema, message)));
     }
   }
 

@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.core.error.LockstepException;
+import dev.lockstep.core.selection.TableLayout;
 import dev.lockstep.core.state.Column;
 import dev.lockstep.core.state.Shape;
 import dev.lockstep.core.value.Cells;
@@ -20,6 +21,7 @@ import dev.lockstep.sink.lake.TargetSchema;
 import dev.lockstep.sink.part.JsonWorkers;
 import dev.lockstep.sink.part.Limits;
 import dev.lockstep.sink.part.Parts;
+import dev.lockstep.sink.part.Stores;
 import dev.lockstep.sink.targets.DivergedException;
 import dev.lockstep.sink.targets.TargetFile;
 import dev.lockstep.sink.targets.TargetFiles;
@@ -127,7 +129,7 @@ class MergeTest {
   void insertsAndDeletesOpenNoFileThatCannotHoldTheirKeys() {
     create(true, false);
     merge(List.of(file(List.of(change(ChangelogSchema.INSERT, null, 1, 0, 0)))), Limits.USUAL);
-    lake.io().deleteFile(new TargetFiles(target).all().get(0).data().location());
+    target.io().deleteFile(new TargetFiles(target).all().get(0).data().location());
 
     for (Limits limits : LIMITS.values()) {
       merge(List.of(file(List.of(change(ChangelogSchema.INSERT, null, 2, 0, 0)))), limits);
@@ -196,7 +198,8 @@ class MergeTest {
   private UnchangedValues search(DataFile update, Allowance allowance) {
     return UnchangedValues.find(
         form,
-        new Changes(lake.io(), List.of(update), Changes.Filter.after(0)),
+        new Changes(target.io(), List.of(update), Changes.Filter.after(0)),
+        target.io(),
         () -> new TargetFiles(target).refs(form.skippingFields()),
         (file, position) -> true,
         allowance,
@@ -207,8 +210,8 @@ class MergeTest {
     Shape.Version version = new Shape.Version(keyed ? List.of(1) : List.of(), 0, false);
     form = new TableForm(new Shape(COLUMNS, List.of(version), 106), 1, false);
     lake = Lake.open(new LakeSettings("m", "", folder, Map.of(), "lockstep"));
-    workers = new JsonWorkers(lake);
-    target = new Targets(lake).create(1);
+    target = new Targets(lake).open(1, null, TableLayout.DEFAULT);
+    workers = new JsonWorkers(Stores.ofTarget(target));
     TableEdit edit = new TableEdit(target);
     edit.setSchema(TargetSchema.of(form.shape(), 1));
     edit.commit();
@@ -221,8 +224,8 @@ class MergeTest {
 
   private void merge(List<DataFile> files, Limits limits) {
     TargetFiles stored = new TargetFiles(target);
-    Parts parts = new Parts(lake, workers, limits, target.location());
-    Changes changes = new Changes(lake.io(), files, Changes.Filter.after(0));
+    Parts parts = new Parts(Stores.ofTarget(target), workers, limits, target);
+    Changes changes = new Changes(target.io(), files, Changes.Filter.after(0));
     parts.writeFor(
         new TableEdit(target),
         () -> {
@@ -288,7 +291,10 @@ class MergeTest {
 
   private DataFile file(List<Row> changes) {
     DataWriter<StructLike> file =
-        new Changelogs(lake).newFile(1, 1, COLUMNS, form.shape().version(1).key());
+        Changelogs.open(
+            ParquetFiles.newFile(new Changelogs(lake).findOrCreate(1), ""),
+            COLUMNS,
+            form.shape().version(1).key());
     changes.forEach(file::write);
     return ParquetFiles.finish(file);
   }

@@ -3,6 +3,7 @@ package dev.lockstep.sink.lake;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.core.selection.TableLayout;
 import dev.lockstep.sink.targets.Targets;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -22,7 +23,7 @@ class CutShortMetadataTest {
       Targets targets = new Targets(lake);
       Path file =
           LocalFileIO.path(
-              ((HasTableOperations) targets.create(1))
+              ((HasTableOperations) targets.open(1, null, TableLayout.DEFAULT))
                   .operations()
                   .current()
                   .metadataFileLocation());

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.file.Path;
+import java.util.regex.Pattern;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -26,8 +27,11 @@ class DamagedFilesTest {
     RuntimeException missing = new NotFoundException("%s does not exist", file);
     RuntimeException outage = new UncheckedIOException(file, new IOException("timed out"));
 
-    assertThat(DamagedFiles.isLostMetadata(missing, "/lake/table_1/metadata/")).isTrue();
-    assertThat(DamagedFiles.isLostMetadata(missing, "/lake/table_2/metadata/")).isFalse();
-    assertThat(DamagedFiles.isLostMetadata(outage, "/lake/table_1/metadata/")).isFalse();
+    assertThat(DamagedFiles.isLostMetadata(missing, Pattern.compile("/lake/table_1/metadata/")))
+        .isTrue();
+    assertThat(DamagedFiles.isLostMetadata(missing, Pattern.compile("/lake/table_2/metadata/")))
+        .isFalse();
+    assertThat(DamagedFiles.isLostMetadata(outage, Pattern.compile("/lake/table_1/metadata/")))
+        .isFalse();
   }
 }

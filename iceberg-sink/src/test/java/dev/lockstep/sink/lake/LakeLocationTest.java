@@ -4,14 +4,13 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.core.error.LockstepException;
-import dev.lockstep.sink.copy.StagedCopy;
+import dev.lockstep.sink.copy.CopyProgress;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
 import java.util.UUID;
 import java.util.stream.Stream;
-import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.inmemory.InMemoryFileIO;
 import org.apache.iceberg.jdbc.JdbcCatalog;
@@ -31,37 +30,13 @@ class LakeLocationTest {
   @TempDir Path folder;
 
   @Test
-  void refusesACatalogThatGivesEachTableABucket() {
+  void worksWhereEachTableHasABucket() {
     try (Lake lake = Lake.open(flat("m", "s3://table-"))) {
-      assertThatThrownBy(() -> StagedCopy.in(lake).location("first"))
-          .isInstanceOf(LockstepException.class)
-          .hasMessageContaining("bucket of its own");
-      assertThat(lake.catalog().tableExists(lake.batches().id())).isFalse();
-    }
-  }
+      CopyProgress progress = new CopyProgress(1, 2, 3, 4, null);
+      CopyProgress.in(lake).put(1, progress);
 
-  @Test
-  void mirrorsGetFoldersOfTheirOwnWhereAllTablesShareOne() {
-    try (Lake one = Lake.open(flat("one", "s3://bucket/all/t"));
-        Lake other = Lake.open(flat("other", "s3://bucket/all/t"))) {
-      assertThat(one.root()).isEqualTo("s3://bucket/all/lockstep_one");
-      assertThat(other.root()).isEqualTo("s3://bucket/all/lockstep_other");
-    }
-  }
-
-  @Test
-  void aLakeThatAlreadyUsesTheSharedFolderKeepsIt() {
-    try (Lake lake = Lake.open(flat("m", "s3://bucket/all/t"))) {
-      createAsReleased(lake);
-      assertThat(lake.root()).isEqualTo("s3://bucket/all");
-    }
-  }
-
-  @Test
-  void aLakeThatWasBegunInABucketOfItsOwnIsRefusedAndCanBeDeleted() {
-    try (Lake lake = Lake.open(flat("m", "s3://table-"))) {
-      createAsReleased(lake);
-      assertThatThrownBy(lake::root).hasMessageContaining("bucket of its own");
+      assertThat(CopyProgress.in(lake).get(1)).contains(progress);
+      assertThat(lake.ownFolder()).isEmpty();
       lake.destroy();
       assertThat(lake.catalog().tableExists(lake.batches().id())).isFalse();
     }
@@ -71,7 +46,7 @@ class LakeLocationTest {
   void refusesACopiedOrMovedFolderAndTakesAnotherSpelling() throws IOException {
     Path original = folder.resolve("original");
     try (Lake lake = Lake.open(embedded(original))) {
-      assertThat(lake.root()).isEqualTo(LocalFileIO.location(original) + "/lockstep_m");
+      assertThat(lake.ownFolder()).contains(LocalFileIO.location(original) + "/lockstep_m");
     }
     Path copy = folder.resolve("copy");
     try (Stream<Path> tree = Files.walk(original)) {
@@ -111,14 +86,6 @@ class LakeLocationTest {
               e -> assertThat(e.kind()).isEqualTo(LockstepException.Kind.REFUSED));
       assertThatThrownBy(lake::destroy).hasMessageContaining(cause);
     }
-  }
-
-  private static void createAsReleased(Lake lake) {
-    lake.ensureNamespace(lake.namespace());
-    lake.catalog()
-        .buildTable(lake.batches().id(), new Schema())
-        .withProperties(lake.ownership())
-        .create();
   }
 
   private static LakeSettings embedded(Path path) {

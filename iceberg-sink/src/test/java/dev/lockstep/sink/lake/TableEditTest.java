@@ -109,10 +109,7 @@ class TableEditTest {
 
   private static TableEdit appending(Table table, long value) {
     TableEdit edit = new TableEdit(table);
-    edit.table()
-        .newAppend()
-        .appendFile(edit.own(ParquetFiles.write(table, List.of(Row.of(value)))))
-        .commit();
+    edit.table().newAppend().appendFile(edit.write(List.of(Row.of(value)))).commit();
     return edit;
   }
 

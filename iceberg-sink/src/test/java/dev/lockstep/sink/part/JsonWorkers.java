@@ -2,18 +2,17 @@ package dev.lockstep.sink.part;
 
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.json.Json;
-import dev.lockstep.sink.lake.Lake;
 import java.util.ArrayList;
 import java.util.List;
 
 /** Does parts one after the other, each through its JSON. */
 public final class JsonWorkers implements Workers {
-  private final Lake lake;
+  private final Stores stores;
   private int done;
   private int failingPart = -1;
 
-  public JsonWorkers(Lake lake) {
-    this.lake = lake;
+  public JsonWorkers(Stores stores) {
+    this.stores = stores;
   }
 
   public int partsDone() {
@@ -39,7 +38,7 @@ public final class JsonWorkers implements Workers {
         throw LockstepException.outOfMemory("a part failed");
       }
       Part<R> sent = Json.read(Json.write(part), part.getClass());
-      results.add(Json.read(Json.write(sent.run(lake)), part.resultType()));
+      results.add(Json.read(Json.write(sent.run(stores)), part.resultType()));
     }
     return results;
   }

@@ -3,6 +3,7 @@ package dev.lockstep.sink.targets;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.core.json.Json;
+import dev.lockstep.core.selection.TableLayout;
 import dev.lockstep.core.state.Column;
 import dev.lockstep.core.state.Shape;
 import dev.lockstep.core.value.Cells;
@@ -15,6 +16,7 @@ import dev.lockstep.sink.lake.TargetSchema;
 import dev.lockstep.sink.part.JsonWorkers;
 import dev.lockstep.sink.part.Limits;
 import dev.lockstep.sink.part.Parts;
+import dev.lockstep.sink.part.Stores;
 import dev.lockstep.sink.row.TargetRows;
 import java.nio.file.Path;
 import java.util.Collections;
@@ -70,13 +72,15 @@ class TargetOutputTest {
 
   private List<DataFile> write(List<Cells> rows) {
     try (Lake lake = Lake.open(new LakeSettings("m", "", folder, Map.of(), "lockstep"))) {
-      TableEdit edit = new TableEdit(new Targets(lake).create(1));
+      TableEdit edit = new TableEdit(new Targets(lake).open(1, null, TableLayout.DEFAULT));
       edit.setSchema(TargetSchema.of(SHAPE, 1));
       edit.table().updateSpec().addField("_x", Expressions.ref("x")).commit();
-      Parts parts = new Parts(lake, new JsonWorkers(lake), Limits.USUAL, edit.table().location());
+      Stores stores = Stores.ofTarget(edit.table());
+      Parts parts = new Parts(stores, new JsonWorkers(stores), Limits.USUAL, edit.table());
       TargetOutput output = TargetOutput.laidOut(edit.table(), parts);
       TargetOutput.Written written =
-          output.write(lake.io(), new TargetRows(SHAPE, 1), writer -> rows.forEach(writer::write));
+          output.write(
+              stores.target(), new TargetRows(SHAPE, 1), writer -> rows.forEach(writer::write));
       return output.files(Json.read(Json.write(written), TargetOutput.Written.class));
     }
   }

@@ -131,7 +131,8 @@ class ViewsTest {
   }
 
   private List<Path> viewFiles() throws IOException {
-    try (Stream<Path> files = Files.walk(LocalFileIO.path(lake.root() + "/views"))) {
+    try (Stream<Path> files =
+        Files.walk(LocalFileIO.path(lake.ownFolder().orElseThrow() + "/views"))) {
       return files.filter(Files::isRegularFile).sorted().toList();
     }
   }

@@ -31,7 +31,12 @@ public record ApplyTable(ApplyJob job, boolean mayAskForCopy) implements Task<Ou
     MirrorConfig config = context.config();
     TableDescription source = job.table().source();
     TableLayout layout = config.selection().layout(source.schema(), source.name());
-    Outcome outcome = job.run(context.lake(), new ForkedParts(context), layout, config.lifetimes());
+    Outcome outcome =
+        job.run(
+            context.lake(),
+            new ForkedParts(context, job.table().id(), job.name()),
+            layout,
+            config.lifetimes());
     if (outcome.needsCopy() && mayAskForCopy) {
       // A stale job sees damage that is only the work of its successor.
       context.lake().requireTerm();

@@ -3,6 +3,7 @@ package dev.lockstep.mirror.apply;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.core.json.Json;
+import dev.lockstep.core.name.LakeName;
 import dev.lockstep.core.runtime.Threads;
 import dev.lockstep.mirror.task.TaskContext;
 import dev.lockstep.sink.part.Part;
@@ -11,9 +12,10 @@ import dev.lockstep.sink.targets.DivergedException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import org.jspecify.annotations.Nullable;
 
 /** Has the job's workers do parts. Only a few are forked ahead, so that tables take turns. */
-record ForkedParts(TaskContext context) implements Workers {
+record ForkedParts(TaskContext context, int table, @Nullable LakeName name) implements Workers {
   @Override
   public int count() {
     return context.config().parallelism();
@@ -24,7 +26,8 @@ record ForkedParts(TaskContext context) implements Workers {
     List<CompletableFuture<R>> results = new ArrayList<>();
     for (Part<R> part : parts) {
       awaitRoom(results);
-      results.add(context.fork(RunPart.of(part)).thenApply(result -> unwrap(part, result)));
+      results.add(
+          context.fork(RunPart.of(table, name, part)).thenApply(result -> unwrap(part, result)));
     }
     return results.stream().map(Threads::join).toList();
   }

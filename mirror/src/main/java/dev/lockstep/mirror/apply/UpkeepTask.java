@@ -33,7 +33,7 @@ public record UpkeepTask(Subject subject, int table, boolean sweep) implements T
     try {
       switch (subject) {
         case TARGET -> context.upkeep().target(table, sweep);
-        case CHANGELOG -> context.upkeep().changelog(table, sweep);
+        case CHANGELOG -> context.upkeep().changelog(table);
         case MIRROR -> context.upkeep().mirror(sweep);
       }
       return true;

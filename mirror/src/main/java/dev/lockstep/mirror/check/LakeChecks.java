@@ -6,13 +6,14 @@ import dev.lockstep.core.state.Boundary;
 import dev.lockstep.mirror.config.MirrorConfig;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
-import dev.lockstep.sink.lake.WriteTrial;
 import dev.lockstep.sink.targets.Layouts;
+import dev.lockstep.sink.trial.Lack;
+import dev.lockstep.sink.trial.WriteTrial;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Optional;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -28,12 +29,8 @@ record LakeChecks(List<Finding> findings, @Nullable Boundary position) {
       return new LakeChecks(findings, null);
     }
     try (Lake lake = Lake.open(settings)) {
-      if (lake.views().isEmpty()) {
-        findings.add(
-            Finding.advice(
-                "the catalog has no views, so other engines will see targets, but no live views or change feeds",
-                "use a REST or JDBC catalog"));
-      }
+      Lack.knownOf(lake).forEach(lack -> findings.add(finding(lack)));
+
       return new LakeChecks(
           findings,
           lake.batches().latest().map(Batch::end).filter(end -> end.position() > 0).orElse(null));
@@ -42,12 +39,31 @@ record LakeChecks(List<Finding> findings, @Nullable Boundary position) {
     }
   }
 
-  /** The first refusal that the job would meet, as found on scratch tables. */
-  static Optional<Finding> ofWriting(MirrorConfig config) {
+  /**
+   * What the catalog lacks, and the first refusal that the job would meet, as found on scratch
+   * tables.
+   */
+  static List<Finding> ofWriting(MirrorConfig config) {
     try (Lake lake = Lake.open(config.lake())) {
-      return WriteTrial.run(lake, config.selection().usesVectors() ? Layouts.FORMAT_3 : 2)
-          .map(refusal -> Finding.error(refusal.message(), refusal.cure()));
+      WriteTrial.Result result =
+          WriteTrial.run(
+              lake,
+              config.selection().usesVectors() ? Layouts.FORMAT_3 : 2,
+              config.eraseWithin() != null);
+      return Stream.concat(
+              result.lacks().stream().map(LakeChecks::finding),
+              result
+                  .refusal()
+                  .map(refusal -> Finding.error(refusal.message(), refusal.cure()))
+                  .stream())
+          .toList();
     }
+  }
+
+  private static Finding finding(Lack lack) {
+    return lack == Lack.DELETES
+        ? Finding.warning(lack.loss(), lack.advice())
+        : Finding.advice(lack.loss(), lack.advice());
   }
 
   private static List<Finding> folder(Path path) {

@@ -101,7 +101,9 @@ public final class Preflight {
     Report report = run(config);
     List<Finding> findings = new ArrayList<>(report.findings());
     if (report.passes()) {
-      LakeChecks.ofWriting(config).ifPresent(findings::add);
+      LakeChecks.ofWriting(config).stream()
+          .filter(found -> !report.findings().contains(found))
+          .forEach(findings::add);
     }
     return new Report(report.firstStart(), report.tables(), report.installs(), findings);
   }

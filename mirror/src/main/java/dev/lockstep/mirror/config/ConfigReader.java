@@ -3,12 +3,14 @@ package dev.lockstep.mirror.config;
 import static dev.lockstep.core.error.Spelling.quote;
 
 import dev.lockstep.core.error.LockstepException;
+import dev.lockstep.core.retention.Lifetimes;
 import dev.lockstep.core.selection.OnDestructive;
 import dev.lockstep.postgres.connection.Connector;
 import dev.lockstep.postgres.connection.Endpoint;
 import dev.lockstep.postgres.connection.Environment;
 import dev.lockstep.postgres.connection.SourceConfig;
 import dev.lockstep.postgres.connection.SourceUrl;
+import dev.lockstep.sink.lake.Housekeeping;
 import dev.lockstep.sink.lake.LakeSettings;
 import java.nio.file.InvalidPathException;
 import java.nio.file.Path;
@@ -43,7 +45,7 @@ final class ConfigReader {
   static final List<String> SOURCE_KEYS =
       List.of("url", "tables", "exclude", "replica-identity", "subscribers-prepared", "reader");
   static final List<String> LAKE_KEYS =
-      List.of("path", "catalog", "prefix", "trino-catalog", "deletes");
+      List.of("path", "catalog", "prefix", "trino-catalog", "deletes", "upkeep");
   static final List<String> COPY_KEYS = List.of("tables", "connections", "max-rate");
   static final List<String> DDL_KEYS =
       List.of("include-query", "max-message-size", "on-destructive");
@@ -51,6 +53,11 @@ final class ConfigReader {
   private enum ReplicaIdentity {
     MANAGE,
     NEVER
+  }
+
+  private enum UpkeepBy {
+    LOCKSTEP,
+    CATALOG
   }
 
   private ConfigReader() {}
@@ -66,18 +73,23 @@ final class ConfigReader {
     Setting ddl = root.get("ddl").allowing(DDL_KEYS);
     String name = root.get("name").required(ConfigReader::mirrorName);
     int cores = Runtime.getRuntime().availableProcessors();
+    Duration retention =
+        root.get("retention").optional(Quantities::duration).orElse(Duration.ofDays(7));
+    Duration queryAge =
+        root.get("query-age").optional(Quantities::duration).orElse(Duration.ofMinutes(30));
+    Duration eraseWithin = eraseWithin(root);
     return new MirrorConfig(
         name,
         source(name, source, configFile),
-        lake(name, lake),
+        lake(name, lake, Lifetimes.of(retention, queryAge, eraseWithin)),
         SelectionReader.read(root),
         root.get("capture-interval").optional(ConfigReader::interval).orElse(Duration.ofSeconds(5)),
         root.get("apply-interval").optional(ConfigReader::interval).orElse(Duration.ofMinutes(5)),
         root.get("max-hold").optional(Quantities::duration).orElse(Duration.ofMinutes(1)),
         root.get("visibility-delay").optional(Quantities::duration).orElse(Duration.ofSeconds(2)),
-        root.get("retention").optional(Quantities::duration).orElse(Duration.ofDays(7)),
-        root.get("query-age").optional(Quantities::duration).orElse(Duration.ofMinutes(30)),
-        eraseWithin(root),
+        retention,
+        queryAge,
+        eraseWithin,
         root.get("parallelism").integer(Math.min(cores, 4), 1, 128),
         root.get("on-lost-slot").choice(OnLostSlot.STOP),
         new CopyConfig(
@@ -128,19 +140,27 @@ final class ConfigReader {
     return text.toLowerCase(Locale.ROOT);
   }
 
-  private static LakeSettings lake(String name, Setting lake) {
+  private static LakeSettings lake(String name, Setting lake, Lifetimes lifetimes) {
     Map<String, String> catalog = PropertyRules.ofCatalog(lake.get("catalog"));
     Optional<Path> path = lake.get("path").optional(text -> folder(text, lake));
     if (path.isPresent() && !catalog.isEmpty()) {
       throw lake.error(
           "has both path and catalog", "keep path for the embedded lake, or catalog for your own");
     }
+    boolean byCatalog = lake.get("upkeep").choice(UpkeepBy.LOCKSTEP) == UpkeepBy.CATALOG;
+    if (byCatalog && lifetimes.erasePeriod() != null) {
+      throw lake.get("upkeep")
+          .error(
+              "leaves to the catalog the files that erase-within must delete",
+              "remove one of the two");
+    }
     return new LakeSettings(
         name,
         lake.get("prefix").optional(ConfigReader::prefix).orElse(""),
         catalog.isEmpty() ? path.orElse(lake.folder().resolve("lake")) : null,
         catalog,
-        lake.get("trino-catalog").optional(SelectionReader::notEmpty).orElse("lockstep"));
+        lake.get("trino-catalog").optional(SelectionReader::notEmpty).orElse("lockstep"),
+        new Housekeeping(byCatalog, lifetimes.snapshotSpacing()));
   }
 
   private static Path folder(String text, Setting lake) {

@@ -26,6 +26,10 @@ final class PropertyRules {
       List.of(
           rule("lockstep\\..*", value -> false, "remove it: Lockstep sets these properties itself"),
           rule(
+              "write\\.(data|metadata)\\.path",
+              value -> value.matches("([a-z][a-z0-9+.-]*:/*)?/[^/].*"),
+              "give a whole path or a URL, such as s3://bucket/folder"),
+          rule(
               "write\\.metadata\\.metrics\\.(default|column\\..*)",
               value -> value.matches("(?i)none|counts|full|truncate\\(0*[1-9]\\d{0,8}\\)"),
               "write none, counts, full or truncate(16)"),

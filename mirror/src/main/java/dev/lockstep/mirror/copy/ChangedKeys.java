@@ -84,7 +84,7 @@ final class ChangedKeys {
     this.later = later;
     changes =
         new Changes(
-            lake.io(),
+            changelog.io(),
             Changelogs.files(changelog, earlier.afterBatch(), batch.number()),
             Changes.Filter.ofBatches(earlier.afterBatch(), batch.number(), List.of()));
     forEach(row -> counts.merge(leaf(row), hasKey(row) ? 1 : TOO_MANY, ChangedKeys::sum));

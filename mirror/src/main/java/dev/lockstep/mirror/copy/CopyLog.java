@@ -7,11 +7,15 @@ import dev.lockstep.core.runtime.Failpoint;
 import dev.lockstep.sink.copy.CopiedRange;
 import dev.lockstep.sink.copy.PartialCopy;
 import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.Purge;
+import dev.lockstep.sink.part.FileRef;
+import dev.lockstep.sink.targets.Targets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Predicate;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -37,14 +41,17 @@ final class CopyLog {
     begun = PartialCopy.in(lake).get(table).orElse(null);
     stored = begun != null;
     added.clear();
-    while (stored) {
-      Optional<CopiedRange> next = CopiedRange.in(lake).get(key(added.size()));
-      if (next.isEmpty()) {
-        return Optional.of(current());
-      }
+    if (!stored) {
+      return Optional.empty();
+    }
+    for (Optional<CopiedRange> next = range(0); next.isPresent(); next = range(added.size())) {
       added.add(next.get());
     }
-    return Optional.empty();
+    return Optional.of(current());
+  }
+
+  private Optional<CopiedRange> range(int number) {
+    return CopiedRange.in(lake).get(key(number));
   }
 
   /** Replaces what was loaded, and deletes the files of it that the new attempt does not keep. */
@@ -138,23 +145,25 @@ final class CopyLog {
         .filter(found -> own == null || found.attempt().equals(own.attempt()))
         .ifPresent(
             found -> {
+              deleteFiles(found, range -> true); // First, as a full disk takes no commit.
               forget();
-              deleteFiles(found, range -> true);
             });
   }
 
   private void deleteRangeDocuments() {
-    for (int number = 0; number < added.size(); number++) {
-      CopiedRange.in(lake).delete(key(number));
-    }
+    CopiedRange.in(lake).deleteAll(IntStream.range(0, added.size()).mapToObj(this::key).toList());
   }
 
   private void deleteFiles(PartialCopy copy, Predicate<CopiedRange> chosen) {
-    if (!copy.staged()) {
-      copy.ranges().stream()
-          .filter(chosen)
-          .flatMap(range -> range.files().stream())
-          .forEach(file -> lake.io().deleteFile(file.location()));
+    List<String> files =
+        copy.ranges().stream()
+            .filter(chosen)
+            .flatMap(range -> range.files().stream())
+            .map(FileRef::location)
+            .toList();
+    if (!copy.staged() && !files.isEmpty()) {
+      lake.requireTerm();
+      new Targets(lake).current(table).ifPresent(target -> Purge.delete(target.io(), files));
     }
   }
 

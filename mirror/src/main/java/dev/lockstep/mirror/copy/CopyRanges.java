@@ -19,6 +19,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,8 +47,9 @@ record CopyRanges(
     RateLimit rate = new RateLimit(bytesPerSecond);
     Session session = context.sessions().take();
     try {
+      Table target = CopyWriter.target(context, subject.table());
       for (Range range : ranges) {
-        copied.add(copy(context, new RangeReader(session, subject), range, rate));
+        copied.add(copy(context, target, new RangeReader(session, subject), range, rate));
         rate.settle();
       }
       return new Result(copied, null, null);
@@ -68,9 +70,11 @@ record CopyRanges(
     }
   }
 
-  private CopiedRange copy(TaskContext context, RangeReader reader, Range range, RateLimit rate)
+  private CopiedRange copy(
+      TaskContext context, Table target, RangeReader reader, Range range, RateLimit rate)
       throws SQLException {
-    try (CopyWriter writer = new CopyWriter(context, subject.table(), layout, range)) {
+    try (CopyWriter writer =
+        new CopyWriter(context.config(), subject.table(), target, layout, range)) {
       reader.read(
           requireNonNull(leaves.get(range.leaf())),
           range,

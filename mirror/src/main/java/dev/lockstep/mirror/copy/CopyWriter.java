@@ -8,7 +8,7 @@ import dev.lockstep.mirror.config.MirrorConfig;
 import dev.lockstep.mirror.task.TaskContext;
 import dev.lockstep.postgres.copy.Range;
 import dev.lockstep.sink.copy.CopiedRange;
-import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.TableFolder;
 import dev.lockstep.sink.lake.TargetSchema;
 import dev.lockstep.sink.part.Limits;
 import dev.lockstep.sink.part.Scratch;
@@ -17,7 +17,10 @@ import dev.lockstep.sink.targets.Layouts;
 import dev.lockstep.sink.targets.TargetOutput;
 import dev.lockstep.sink.targets.TargetWriter;
 import dev.lockstep.sink.targets.Targets;
+import java.util.HashMap;
+import java.util.Map;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.Table;
 
 /** Writes the rows of one range. Closing it before it has finished deletes its files. */
 final class CopyWriter implements AutoCloseable {
@@ -25,19 +28,29 @@ final class CopyWriter implements AutoCloseable {
   private final TargetOutput output;
   private final TargetWriter writer;
 
-  CopyWriter(TaskContext context, MirroredTable table, TargetOutput.Layout layout, Range range) {
+  CopyWriter(
+      MirrorConfig config,
+      MirroredTable table,
+      Table target,
+      TargetOutput.Layout layout,
+      Range range) {
     this.range = range;
-    Lake lake = context.lake();
     boolean isLarge =
         range.pages() >= ParallelRead.PAGES_WORTH_A_RANGE && layout.parsedSpec().isUnpartitioned();
+    Map<String, String> properties = new HashMap<>(TargetOutput.writing(target.properties()));
+    properties.putAll(configured(config, table).properties());
     output =
         new TargetOutput(
-            new Scratch(
-                new Targets(lake).folder(table.id()), isLarge ? TargetWriter.RANGE_LABEL : ""),
-            configured(context.config(), table).properties(),
+            new Scratch(TableFolder.of(target), isLarge ? TargetWriter.RANGE_LABEL : ""),
+            properties,
             layout,
             Limits.USUAL.bufferBytes());
-    writer = output.open(lake.io(), new TargetRows(table.shape(), table.shape().current()));
+    writer = output.open(target.io(), new TargetRows(table.shape(), table.shape().current()));
+  }
+
+  /** The target that a table's copy is for. It is created before the first file is written. */
+  static Table target(TaskContext context, MirroredTable table) {
+    return new Targets(context.lake()).openForCopy(table, configured(context.config(), table));
   }
 
   /** The partitions and the order that the config gives a table's files. */

@@ -60,6 +60,7 @@ final class ParallelRead {
   private final Ranges ranges;
   private final int readers;
   private final BlockingQueue<Ended> ended = new LinkedBlockingQueue<>();
+  private @Nullable CopyProgress reported;
   private int running;
   private long bytesPerSecond;
   private boolean wanted = true;
@@ -191,8 +192,12 @@ final class ParallelRead {
       bytesPerSecond = RateLimit.share(context.config().copy(), known, readers);
       long rows = copy.ranges().stream().mapToLong(CopiedRange::rows).sum();
       long pages = copy.ranges().stream().mapToLong(CopiedRange::pages).sum();
-      CopyProgress.in(context.lake())
-          .put(table, new CopyProgress(copy.generation(), rows, pages, leaves.allPages(), null));
+      CopyProgress progress =
+          new CopyProgress(copy.generation(), rows, pages, leaves.allPages(), null);
+      if (!progress.equals(reported)) {
+        CopyProgress.in(context.lake()).put(table, progress);
+        reported = progress;
+      }
     } catch (RuntimeException e) {
       Threads.throwIfInterrupted();
       LOG.debug("cannot report the progress of table {}", table, e);

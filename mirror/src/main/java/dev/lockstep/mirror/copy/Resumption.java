@@ -37,6 +37,7 @@ import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
 import org.apache.iceberg.DataFile;
+import org.apache.iceberg.Table;
 import org.roaringbitmap.RoaringBitmap;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -69,6 +70,7 @@ final class Resumption {
   private final Lake lake;
   private final RangeReader.Subject subject;
   private final MirroredTable table;
+  private final Table target;
   private final TableForm form;
   private final PartialCopy attempt;
   private final Leaves leaves;
@@ -85,6 +87,7 @@ final class Resumption {
     this.lake = context.lake();
     this.subject = subject;
     this.table = subject.table();
+    this.target = CopyWriter.target(context, table);
     this.form = TableForm.of(table, table.shape().current());
     this.attempt = attempt;
     this.leaves = leaves;
@@ -156,7 +159,7 @@ final class Resumption {
         && Objects.equals(earlier.leaves().get(leaf), attempt.leaves().get(leaf))
         && (leaves.divisible().contains(leaf) || leaves.unread(leaf, ranges).isEmpty())
         && files(ranges).stream()
-            .allMatch(file -> lake.io().newInputFile(file.location()).exists());
+            .allMatch(file -> target.io().newInputFile(file.location()).exists());
   }
 
   /** Returns a batch that holds every transaction that the new snapshot saw. */
@@ -209,7 +212,7 @@ final class Resumption {
     for (DataFile file : files(ranges)) {
       RoaringBitmap rows = deleted.computeIfAbsent(file.location(), none -> new RoaringBitmap());
       cursor.read(
-          lake.io(),
+          target.io(),
           file,
           rows,
           row -> {
@@ -227,7 +230,8 @@ final class Resumption {
     RangeReader reader = new RangeReader(session, subject);
     List<Range> unread = leaves.unread(leaf, ranges);
     try (CopyWriter writer =
-        new CopyWriter(context, table, attempt.layout(), new Range(leaf, 0, 0, false))) {
+        new CopyWriter(
+            context.config(), table, target, attempt.layout(), new Range(leaf, 0, 0, false))) {
       Map<ByteBuffer, String> some = new HashMap<>();
       for (Iterator<Map.Entry<ByteBuffer, String>> all = keys.entrySet().iterator();
           all.hasNext(); ) {

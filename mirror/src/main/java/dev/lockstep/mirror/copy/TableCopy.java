@@ -324,7 +324,7 @@ final class TableCopy {
         return true;
       }
       source.setAutoCommit(true);
-      notes.discard(message);
+      notes.discard(List.of(message));
       if (!unchanged) {
         return false;
       }

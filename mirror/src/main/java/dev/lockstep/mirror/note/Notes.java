@@ -3,10 +3,11 @@ package dev.lockstep.mirror.note;
 import dev.lockstep.core.state.Note;
 import dev.lockstep.mirror.config.MirrorConfig;
 import dev.lockstep.postgres.sql.Queries;
-import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.Optional;
 import java.util.Set;
 import java.util.UUID;
@@ -82,18 +83,19 @@ public final class Notes {
 
   /** The message of a resync of all these tables that capture has not taken in, if there is one. */
   public Optional<String> pendingResync(Set<Integer> tables) {
-    return documents.written().keySet().stream()
-        .map(name -> NOTE + name)
+    return documents.byKey().entrySet().stream()
         .filter(
-            message ->
-                read(message).orElse(null) instanceof Note.Resync resync
+            note ->
+                note.getValue() instanceof Note.Resync resync
                     && resync.tables().containsAll(tables))
+        .map(note -> NOTE + note.getKey())
         .findFirst();
   }
 
-  /** Deletes a note once the batch that holds its effect is committed. */
-  public void discard(String message) {
-    documents.delete(message.substring(NOTE.length()));
+  /** Deletes notes once the batch that holds their effect is committed. */
+  public void discard(Collection<String> messages) {
+    documents.deleteAll(
+        messages.stream().map(message -> message.substring(NOTE.length())).toList());
   }
 
   private long emit(Connection source, String content) throws SQLException {

@@ -8,7 +8,7 @@ import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.Boundary;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.mirror.config.MirrorConfig;
-import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
 import java.time.Duration;
 import java.time.Instant;

@@ -6,7 +6,7 @@ import dev.lockstep.core.state.Boundary;
 import dev.lockstep.core.state.RuleMemory;
 import dev.lockstep.ddl.SourceCatalog;
 import dev.lockstep.mirror.config.MirrorConfig;
-import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -1,8 +1,8 @@
 package dev.lockstep.mirror.schedule;
 
 import dev.lockstep.core.json.StoredDocument;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
-import dev.lockstep.sink.lake.Revisions;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -39,7 +39,7 @@ public record BranchOutline(String name, String parent, String url, @Nullable Me
     return Optional.ofNullable(merging).filter(Merging::barrier).map(Merging::merge);
   }
 
-  private static Revisions<BranchOutline> documents(Lake lake) {
-    return new Revisions<>(lake, Revisions.BRANCHES, BranchOutline.class);
+  private static Documents<BranchOutline> documents(Lake lake) {
+    return new Documents<>(lake, Documents.BRANCHES, BranchOutline.class);
   }
 }

@@ -29,6 +29,9 @@ public final class BranchWatch implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(BranchWatch.class);
   private static final Duration INTERVAL = Duration.ofSeconds(15);
 
+  /** Each look is a call to the catalog, and most mirrors never have a branch. */
+  private static final Duration INTERVAL_WITHOUT_BRANCHES = Duration.ofMinutes(1);
+
   /** A branch's slot, and its database if this process can resolve the URL. */
   private record Place(String slot, @Nullable SourceConfig database) {}
 
@@ -81,7 +84,7 @@ public final class BranchWatch implements AutoCloseable {
         try (Lake lake = Lake.open(config.lake())) {
           while (true) {
             look(lake);
-            Thread.sleep(INTERVAL.toMillis());
+            Thread.sleep((branches.isEmpty() ? INTERVAL_WITHOUT_BRANCHES : INTERVAL).toMillis());
           }
         } catch (RuntimeException e) {
           // The planner meets the same trouble, and reports it.

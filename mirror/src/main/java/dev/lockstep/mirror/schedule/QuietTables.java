@@ -17,8 +17,8 @@ import java.util.Optional;
 
 /**
  * Spares the tables that have not changed most turns of upkeep. A change leaves work for a while,
- * as its snapshots expire and its orphans are swept. After that only trimming is left, and that may
- * be late, unless rows are to be erased in time.
+ * as its snapshots expire and its orphans are swept, for which one turn in a query age is enough.
+ * After that only trimming is left, and that may be late, unless rows are to be erased in time.
  */
 final class QuietTables {
   /** Unpinning, expiry, and the expiry of what upkeep itself has merged each wait one query age. */
@@ -55,11 +55,18 @@ final class QuietTables {
     for (UpkeepTask task : turn) {
       Object state = states.getOrDefault(task.table(), now);
       Seen before = seen.get(task.table());
-      if (before == null || !before.state().equals(state)) {
+      boolean changed = before == null || !before.state().equals(state);
+      if (before == null || changed) {
         before = new Seen(state, now, now);
       }
       boolean quiet = before.changedAt().plus(workLasts).isBefore(now);
-      if (quiet && before.servedAt().plus(quietInterval).isAfter(now)) {
+      boolean waits =
+          quiet
+              ? before.servedAt().plus(quietInterval).isAfter(now)
+              : !changed
+                  && !task.sweep()
+                  && before.servedAt().plus(lifetimes.queryAge()).isAfter(now);
+      if (waits) {
         next.put(task.table(), before);
       } else {
         selected.add(new UpkeepTask(task.subject(), task.table(), task.sweep() || quiet));

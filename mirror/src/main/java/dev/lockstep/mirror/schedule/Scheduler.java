@@ -1,6 +1,7 @@
 package dev.lockstep.mirror.schedule;
 
 import dev.lockstep.core.runtime.Threads;
+import dev.lockstep.core.state.AppliedTable;
 import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.mirror.apply.ApplyTable;
@@ -15,6 +16,7 @@ import dev.lockstep.sink.round.Finisher;
 import dev.lockstep.sink.round.MirrorProgress;
 import dev.lockstep.sink.round.Outcome;
 import dev.lockstep.sink.round.Results;
+import dev.lockstep.sink.targets.Targets;
 import dev.lockstep.sink.upkeep.Compaction;
 import dev.lockstep.sink.upkeep.Erasure;
 import java.time.Duration;
@@ -48,6 +50,7 @@ final class Scheduler implements Rounds.Actions, AutoCloseable {
   private final Semaphore news = new Semaphore(0);
   private volatile boolean lakeHasChanged;
   private @Nullable MirrorProgress progress;
+  private Instant comparedAt = Instant.EPOCH;
   private long polledAt;
   private Instant readAt = Instant.EPOCH;
 
@@ -149,12 +152,23 @@ final class Scheduler implements Rounds.Actions, AutoCloseable {
             : Optional.empty();
     Compaction compaction = erase ? Compaction.ERASE : Compaction.COMPACT;
     published
-        .map(
-            at ->
-                now.regularPlan(
-                    at, target -> erase && Erasure.isDue(lake, target), compaction, margin))
+        .map(at -> now.regularPlan(at, needsApplyWithoutChanges(erase), compaction, margin))
         .ifPresent(plan -> rounds.startRegular(now, plan));
     return published.isPresent();
+  }
+
+  /**
+   * No tag keeps a view's snapshot from a catalog's upkeep, so the view has to follow its commits.
+   */
+  private Predicate<AppliedTable> needsApplyWithoutChanges(boolean erase) {
+    if (erase) {
+      return target -> Erasure.isDue(lake, target);
+    } else if (lake.housekeeping().cleans(lake.batches().table())
+        || comparedAt.plus(config.lifetimes().sweepInterval()).isAfter(Instant.now())) {
+      return target -> false;
+    }
+    comparedAt = Instant.now();
+    return new Targets(lake)::hasMovedOn;
   }
 
   void queueUpkeepIfDue(MirrorProgress now) {

@@ -11,7 +11,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
 import java.util.function.IntPredicate;
 
-/** Starts upkeep, a few tasks of each subject at a time, and never two on the same thing. */
+/** Starts upkeep, a few tasks of each subject at a time, and never two on the same table. */
 final class UpkeepQueue {
   private record Key(UpkeepTask.Subject subject, int table) {}
 
@@ -55,7 +55,7 @@ final class UpkeepQueue {
   }
 
   private boolean hasRoomFor(Key key) {
-    return !running.containsKey(key)
+    return running.keySet().stream().noneMatch(other -> other.table() == key.table())
         && running.keySet().stream().filter(other -> other.subject() == key.subject()).count()
             < mostAtOnce;
   }

@@ -6,7 +6,7 @@ import dev.lockstep.core.retention.Lifetimes;
 import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.mirror.apply.UpkeepTask;
-import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
 import java.time.Instant;
 import java.time.InstantSource;

@@ -28,7 +28,11 @@ import dev.lockstep.postgres.sql.Histories;
 import dev.lockstep.postgres.sql.Queries;
 import dev.lockstep.postgres.sql.Session;
 import dev.lockstep.sink.commit.BatchCommitter;
+import dev.lockstep.sink.document.DocumentTable;
 import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.migration.Migration;
+import dev.lockstep.sink.trial.NameTrial;
+import dev.lockstep.sink.upkeep.Erasure;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -95,6 +99,7 @@ final class Bootstrap {
               + (slot.database() == here.database() ? "lake" : "database"),
           "give this mirror another name, or remove the old one with `lockstep drop --yes`");
     }
+    prepareLake(slot);
     if (last == null) {
       last =
           commit(
@@ -108,7 +113,8 @@ final class Bootstrap {
                   List.of(),
                   0,
                   StreamBasis.NONE,
-                  InheritedRules.atFirstStart(config, lake, source)));
+                  InheritedRules.atFirstStart(config, lake, source),
+                  NameTrial.run(lake)));
     } else if (last.position() == 0) {
       last = here.equals(last.history()) ? last : startOver(last, Set.of());
     } else {
@@ -143,6 +149,19 @@ final class Bootstrap {
             Queries.text(source, "SHOW lc_monetary")));
     Boundary start = commit(registry.end(last.history(), position, null, last.ignoredMessages()));
     return new Start(start, position, reported);
+  }
+
+  private void prepareLake(@Nullable Slot slot) {
+    if (slot != null && slot.holder() != 0 && Migration.isPending(lake)) {
+      throw LockstepException.external(
+          "an older Lockstep is running on this lake, which has to be migrated",
+          "stop that job",
+          null);
+    }
+    if (config.eraseWithin() != null) {
+      Erasure.requireDeletes(lake.batches().table());
+    }
+    new DocumentTable(lake).migrate();
   }
 
   /**
@@ -184,7 +203,7 @@ final class Bootstrap {
                         "correct or delete that row, or exclude its table; then `lockstep resync --all` gets past it"));
     LOG.warn("{}; going past it, and copying every table again", loss.getMessage());
     Boundary next = startOver(last, all);
-    notes.discard(request);
+    notes.discard(List.of(request));
     return next;
   }
 

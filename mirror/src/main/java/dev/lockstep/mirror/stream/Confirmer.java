@@ -50,7 +50,7 @@ final class Confirmer implements AutoCloseable {
               listener.accept(recorded);
               stream.confirm(recorded.position());
               Failpoint.SLOT_CONFIRMED.reach();
-              batch.notes().forEach(notes::discard);
+              notes.discard(batch.notes());
             });
   }
 

@@ -119,7 +119,7 @@ final class Comparison implements AutoCloseable {
     long[] found = {0};
     for (DataFile file : Changelogs.files(changelog, applied.batch(), upTo)) {
       cursor.read(
-          lake.io(),
+          changelog.io(),
           file,
           row -> {
             if (row.batch() > applied.batch() && row.batch() <= upTo) {
@@ -145,7 +145,7 @@ final class Comparison implements AutoCloseable {
     ChangeCursor cursor = new ChangeCursor(List.of());
     for (FileScanTask task : ParquetFiles.plan(changelog, suspects)) {
       cursor.read(
-          lake.io(),
+          changelog.io(),
           task.file(),
           row -> {
             // Ids far beyond the snapshot are from before a wraparound or a restore.

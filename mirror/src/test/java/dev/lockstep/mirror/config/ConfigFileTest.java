@@ -11,6 +11,7 @@ import dev.lockstep.core.selection.OnDestructive;
 import dev.lockstep.core.selection.Selection;
 import dev.lockstep.core.selection.TableLayout;
 import dev.lockstep.core.state.ColumnRule;
+import dev.lockstep.sink.lake.Housekeeping;
 import dev.lockstep.sink.lake.LakeSettings;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -48,6 +49,7 @@ class ConfigFileTest {
         prefix: eu_
         trino-catalog: iceberg
         deletes: Vector
+        upkeep: Lockstep
       schemas:
         public: {lake-name: shop}
       tables:
@@ -114,7 +116,12 @@ class ConfigFileTest {
                 "shop",
                 config.source(),
                 new LakeSettings(
-                    "shop", "eu_", null, Map.of("type", "rest", "s3.endpoint", "here"), "iceberg"),
+                    "shop",
+                    "eu_",
+                    null,
+                    Map.of("type", "rest", "s3.endpoint", "here"),
+                    "iceberg",
+                    new Housekeeping(false, Duration.ofSeconds(90))),
                 config.selection(),
                 Duration.ofSeconds(1),
                 Duration.ofMinutes(2),
@@ -145,6 +152,15 @@ class ConfigFileTest {
                 Map.of("write.parquet.compression-codec", "gzip"),
                 DeleteMode.REWRITE));
     assertThat(selection.layout("public", "other").deletes()).isEqualTo(DeleteMode.VECTOR);
+  }
+
+  @Test
+  void upkeepByTheCatalogRulesErasureOut() {
+    String byCatalog = MINIMAL + "\nlake: {upkeep: catalog}\n";
+
+    assertThat(read(byCatalog).lake().housekeeping().byCatalog()).isTrue();
+    assertThatThrownBy(() -> read(byCatalog + "erase-within: 30d"))
+        .hasMessageContaining("erase-within must delete");
   }
 
   @Test

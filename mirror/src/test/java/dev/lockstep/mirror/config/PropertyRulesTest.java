@@ -7,6 +7,7 @@ import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.sink.lake.LocalFileIO;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.Row;
+import dev.lockstep.sink.lake.TableFolder;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -106,7 +107,7 @@ class PropertyRulesTest {
   void whatIsAllowedCanBeWrittenAndRead(String property) {
     Schema schema = new Schema(Types.NestedField.optional(1, "id", Types.LongType.get()));
     FileIO io = new LocalFileIO();
-    OutputFile file = ParquetFiles.newFile(io, folder.toString());
+    OutputFile file = new TableFolder(folder.toString(), Map.of()).newFile(io, "", "parquet");
     DataWriter<StructLike> writer =
         ParquetFiles.open(ParquetFiles.writer(file, schema).setAll(properties(property)));
     writer.write(Row.of(7L));

@@ -6,6 +6,7 @@ import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.Boundary;
 import dev.lockstep.core.state.ChangelogTotals;
 import dev.lockstep.core.state.MirroredTable;
+import dev.lockstep.core.state.NameLimits;
 import dev.lockstep.core.state.RuleMemory;
 import dev.lockstep.core.state.Shape;
 import dev.lockstep.core.state.StreamBasis;
@@ -52,7 +53,8 @@ final class Lakes {
             List.of(tables),
             0,
             StreamBasis.NONE,
-            RuleMemory.NONE);
+            RuleMemory.NONE,
+            NameLimits.NONE);
     return new Batch(end, Instant.EPOCH, totals, Map.of(), List.of());
   }
 

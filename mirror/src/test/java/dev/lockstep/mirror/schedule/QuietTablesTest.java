@@ -29,18 +29,21 @@ class QuietTablesTest {
   private QuietTables quiet = new QuietTables(clock, lifetimes(null));
 
   @Test
-  void allWhileItsLastChangeLeavesWorkAndThenOneADayWithASweep() {
-    assertThat(tasksIn(2, at(1, Map.of()))).hasSize(2 * 2 * TURNS_IN_AN_HOUR);
+  void oneInAQueryAgeWhileItsLastChangeLeavesWorkAndThenOneADayWithASweep() {
+    assertThat(tasksIn(2, at(1, Map.of()))).hasSize(2 * 4);
     tasksIn(1, at(1, Map.of()));
 
     assertThat(tasksIn(24, at(1, Map.of()))).hasSize(2).allMatch(UpkeepTask::sweep);
   }
 
   @Test
-  void allAgainAfterAChange() {
+  void theNextAfterEachChange() {
     tasksIn(5, at(1, Map.of()));
 
-    assertThat(tasksIn(1, at(2, Map.of()))).hasSize(2 * TURNS_IN_AN_HOUR);
+    for (int batch = 2; batch < 5; batch++) {
+      clock.advance(Duration.ofMinutes(5));
+      assertThat(quiet.select(TURN, at(batch, Map.of()))).isEqualTo(TURN);
+    }
   }
 
   @Test

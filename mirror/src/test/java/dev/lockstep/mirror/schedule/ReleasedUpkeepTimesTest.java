@@ -2,9 +2,11 @@ package dev.lockstep.mirror.schedule;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.core.retention.Lifetimes;
 import dev.lockstep.core.state.Batch;
 import dev.lockstep.mirror.apply.UpkeepTask;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
 import dev.lockstep.testkit.ReleasedSamples;
@@ -34,10 +36,13 @@ class ReleasedUpkeepTimesTest {
     List<UpkeepTask> started;
 
     try (Lake lake = Lake.open(new LakeSettings("shop", "", folder, Map.of(), "lockstep"))) {
+      lake.batches().changeProperties(edit -> edit.setProperty("lockstep.layout", 1));
       started = new UpkeepTimer(InstantSource.system(), lifetimes, lake).takeTurn(batch);
+      assertThat(
+              new Documents<>(lake, "upkeep", JsonNode.class).get("last").orElseThrow().toString())
+          .contains("\"batch\":8", "\"swept\":\"2999");
     }
 
     assertThat(started).contains(new UpkeepTask(UpkeepTask.Subject.MIRROR, 0, false));
-    assertThat(file).content().contains("\"batch\":8", "\"swept\":\"2999");
   }
 }

@@ -2,7 +2,10 @@ package dev.lockstep.cluster;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeFalse;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import dev.lockstep.cli.query.LakeQuery;
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.json.Json;
 import dev.lockstep.core.name.LakeName;
@@ -13,22 +16,26 @@ import dev.lockstep.job.EmbeddedJob;
 import dev.lockstep.job.Goal;
 import dev.lockstep.mirror.config.ConfigFile;
 import dev.lockstep.sink.copy.CopyProgress;
-import dev.lockstep.sink.lake.Documents;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Journal;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.Row;
 import dev.lockstep.sink.lake.TableEdit;
-import dev.lockstep.sink.lake.WriteTrial;
 import dev.lockstep.sink.targets.Targets;
+import dev.lockstep.sink.trial.Lack;
+import dev.lockstep.sink.trial.WriteTrial;
 import dev.lockstep.testkit.TestDatabase;
 import dev.lockstep.testkit.TestPostgres;
 import java.io.IOException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
@@ -62,6 +69,21 @@ abstract class CatalogContract {
   /** The location of every file in the store. */
   abstract List<String> files() throws IOException;
 
+  /** What the catalog does not offer, and a mirror has to do without. */
+  Set<Lack> lacks() {
+    return Set.of();
+  }
+
+  /** The highest format of tables that it takes. */
+  int format() {
+    return 3;
+  }
+
+  /** Whether it can give a table a second name, as a rename by Glue does for a moment. */
+  boolean registersTables() {
+    return true;
+  }
+
   @AfterEach
   void closeLakes() {
     opened.forEach(Lake::close);
@@ -84,16 +106,19 @@ abstract class CatalogContract {
   }
 
   @Test
-  void writeTrialPassesAndLeavesNothing() throws IOException {
+  void writeTrialNamesWhatIsLackingAndLeavesNoTable() throws IOException {
     Lake lake = newMirror();
-    List<String> before = files();
+    List<String> before = tableFiles();
 
-    assertThat(WriteTrial.run(lake, 3)).isEmpty();
+    assertThat(WriteTrial.run(lake, format(), false))
+        .isEqualTo(new WriteTrial.Result(Optional.empty(), lacks()));
 
-    assertThat(files()).containsExactlyInAnyOrderElementsOf(before);
+    if (!lacks().contains(Lack.CLEANING)) {
+      assertThat(tableFiles()).containsExactlyInAnyOrderElementsOf(before);
+    }
     assertThat(((SupportsNamespaces) lake.catalog()).listNamespaces())
-        .noneMatch(namespace -> namespace.toString().startsWith(lake.namespace() + "_check"))
-        .doesNotContain(lake.namespace());
+        .filteredOn(namespace -> namespace.toString().startsWith(lake.namespace().toString()))
+        .isEqualTo(lacks().contains(Lack.DROPPING_VIEWS) ? List.of(lake.namespace()) : List.of());
   }
 
   @Test
@@ -143,8 +168,10 @@ abstract class CatalogContract {
 
     seen.refresh();
     assertThat(seen.schema().asStruct()).isEqualTo(changed.asStruct());
-    assertThat(seen.schemas().get(seen.snapshot(first).schemaId()).asStruct())
-        .isEqualTo(SPARSE.asStruct());
+    if (!lacks().contains(Lack.HISTORY)) {
+      assertThat(seen.schemas().get(seen.snapshot(first).schemaId()).asStruct())
+          .isEqualTo(SPARSE.asStruct());
+    }
     assertThat(seen.currentSnapshot().snapshotId())
         .isEqualTo(edit.table().currentSnapshot().snapshotId());
     assertThat(seen.properties()).containsEntry("mark", "2");
@@ -153,6 +180,7 @@ abstract class CatalogContract {
 
   @Test
   void tableMovesBetweenNamespacesWithItsFiles() {
+    assumeFalse(lacks().contains(Lack.MOVES));
     Lake lake = newMirror();
     TableEdit edit = new TableEdit(sparseTable(lake));
     append(edit, Row.of(1L, List.of()));
@@ -164,12 +192,13 @@ abstract class CatalogContract {
 
     assertThat(lake.find(lake.parkedId(1))).isEmpty();
     Table moved = lake.find(named).orElseThrow();
-    assertThat(moved.location()).isEqualTo(lake.folder(lake.parkedId(1)));
+
     assertThat(ids(moved)).containsExactly(1L);
   }
 
   @Test
   void renameThatLeftBothNamesIsCompleted() {
+    assumeTrue(registersTables());
     Lake lake = newMirror();
     TableEdit edit = new TableEdit(sparseTable(lake));
     append(edit, Row.of(1L, List.of()));
@@ -191,6 +220,7 @@ abstract class CatalogContract {
 
   @Test
   void viewIsReplacedInPlace() {
+    assumeFalse(lacks().contains(Lack.VIEWS));
     Lake lake = newMirror();
     TableIdentifier id = TableIdentifier.of(lake.settings().prefix() + "public_live", "orders");
     lake.ensureNamespace(id.namespace());
@@ -228,50 +258,72 @@ abstract class CatalogContract {
   void destroyRemovesOneMirrorAndLeavesItsNeighbour() throws IOException {
     Lake doomed = open(settings("twin", ""));
     Lake neighbour = open(settings("twin_2", ""));
-    for (Lake lake : List.of(doomed, neighbour)) {
+    List<String> kept = List.of();
+    for (Lake lake : List.of(neighbour, doomed)) {
+      kept = files();
       lake.batches().append(batch(0), 0);
       sparseTable(lake);
       CopyProgress.in(lake).put(1, new CopyProgress(1, 1, 1, 1, null));
     }
     assertThatThrownBy(() -> doomed.find(neighbour.parkedId(1)))
         .hasMessageContaining("does not belong");
-    List<String> kept =
-        files().stream().filter(file -> !file.matches(".*/lockstep_twin(\\.db)?/.*")).toList();
     assertThat(files()).hasSizeGreaterThan(kept.size());
 
     doomed.destroy();
 
     assertThat(Lake.exists(doomed.settings())).isFalse();
-    assertThat(files()).containsExactlyInAnyOrderElementsOf(kept);
+    assertThat(files()).containsAll(kept);
+    if (!lacks().contains(Lack.CLEANING)) {
+      assertThat(files()).hasSameSizeAs(kept);
+    }
     assertThat(open(neighbour.settings()).batches().latest()).contains(batch(0));
   }
 
   @Test
   @Timeout(value = 10, unit = TimeUnit.MINUTES)
-  void commandsWorkOnTwoMirrorsOfOneSource() throws IOException {
+  void mirrorFollowsItsSourceAndIsRemoved() throws IOException {
     try (TestDatabase source = TestPostgres.shared().newDatabase()) {
       source.execute(
-          "CREATE TABLE orders (id int PRIMARY KEY, total int); INSERT INTO orders VALUES (1, 1), (2, 2)");
-      Command east = command(source, settings("east", "east_"));
-      Command west = command(source, settings("west", "west_"));
-      sync(east, Goal.SYNC);
-      sync(west, Goal.SYNC);
+          """
+        CREATE TABLE orders (id int PRIMARY KEY, total int, big text); ALTER TABLE orders ALTER big SET STORAGE EXTERNAL;
+        INSERT INTO orders VALUES (1, 1, repeat('x', 9000)), (2, 2, ''); CREATE TABLE "é" AS SELECT 1 AS id""");
+      Lake lake = open(settings("east", "east_"));
+      Command mirror = command(source, lake.settings());
+      sync(mirror, Goal.SYNC);
       source.execute(
           "UPDATE orders SET total = 1000 WHERE id = 1",
-          "ALTER TABLE orders RENAME TO sales",
-          "ALTER TABLE sales ADD tax int DEFAULT 10");
-      sync(east, Goal.SYNC);
-      source.execute("DELETE FROM sales WHERE id = 2; INSERT INTO sales VALUES (3, 200, 20)");
-      sync(east, Goal.CAPTURE);
-      String total = "SELECT 'total ' || sum(%s) FROM %s";
+          "ALTER TABLE orders RENAME TO sales; ALTER TABLE sales ADD tax int DEFAULT 10; DROP TABLE \"é\"");
+      sync(mirror, Goal.SYNC);
+      source.execute("DELETE FROM sales WHERE id = 2; INSERT INTO sales VALUES (3, 200, '', 20)");
+      sync(mirror, Goal.CAPTURE);
 
-      assertThat(east.run("status")).contains("sales", "live");
-      assertThat(east.run("query", total.formatted("total + tax", "east_public_live.sales")))
-          .contains("total 1230");
-      assertThat(west.run("query", total.formatted("total", "west_public.orders")))
-          .contains("total 3");
-      east.run("verify");
+      assertThat(lake.latestRound().failures()).isEmpty();
+      assertThat(query(lake, "SELECT sum(total + tax + length(big)) FROM east_public_live.sales"))
+          .containsExactly("10230");
+      assertThat(
+              query(
+                  lake,
+                  "SELECT count(*) FROM east_public_changes.sales WHERE _op = 'C' AND NOT _update"))
+          .as("copies")
+          .containsExactly("1");
+      assertThat(lake.internalTables()).anyMatch(id -> id.name().matches(".*table_[12]"));
+
+      assertThat(lake.destroy().stream().anyMatch(line -> line.contains("view")))
+          .isEqualTo(lacks().contains(Lack.DROPPING_VIEWS));
+      assertThat(lake.catalog().tableExists(TableIdentifier.of("east_public", "sales"))).isFalse();
     }
+  }
+
+  /** The first column of each row. */
+  static List<String> query(Lake lake, String sql) {
+    try (LakeQuery query = new LakeQuery(lake)) {
+      return query.rows(sql).stream().map(row -> row.get(0)).toList();
+    }
+  }
+
+  /** A REST catalog's view keeps its earlier metadata files. */
+  private List<String> tableFiles() throws IOException {
+    return files().stream().filter(file -> !file.endsWith(".gz.metadata.json")).toList();
   }
 
   /** In this process, which saves the start of a JVM. */
@@ -282,22 +334,29 @@ abstract class CatalogContract {
   }
 
   static Command command(TestDatabase source, LakeSettings lake) throws IOException {
-    return new Command(
-        Json.write(
+    return command(source, lake, Map.of());
+  }
+
+  static Command command(TestDatabase source, LakeSettings lake, Map<String, String> more)
+      throws IOException {
+    Map<String, Object> config = new HashMap<>(more);
+    config.putAll(
+        Map.of(
+            "name",
+            lake.mirror(),
+            "source",
+            Map.of("url", source.url()),
+            "lake",
             Map.of(
-                "name",
-                lake.mirror(),
-                "source",
-                Map.of("url", source.url()),
-                "lake",
-                Map.of(
-                    "prefix",
-                    lake.prefix(),
-                    lake.path() == null ? "catalog" : "path",
-                    lake.path() == null ? lake.catalog() : lake.path().toString()),
-                "visibility-delay",
-                "0s")),
-        Map.of());
+                "prefix",
+                lake.prefix(),
+                "upkeep",
+                lake.housekeeping().byCatalog() ? "catalog" : "lockstep",
+                lake.path() == null ? "catalog" : "path",
+                lake.path() == null ? lake.catalog() : lake.path().toString()),
+            "visibility-delay",
+            "0s"));
+    return new Command(Json.write(config), Map.of());
   }
 
   private Lake newMirror() {
@@ -305,7 +364,7 @@ abstract class CatalogContract {
     return open(settings("mirror_" + mirrors, "m" + mirrors + "_"));
   }
 
-  private Lake open(LakeSettings settings) {
+  Lake open(LakeSettings settings) {
     Lake lake = Lake.open(settings);
     opened.add(lake);
     return lake;

@@ -11,6 +11,8 @@ import dev.lockstep.sink.lake.LakeSettings;
 import dev.lockstep.testkit.TestDatabase;
 import dev.lockstep.testkit.TestPostgres;
 import java.io.IOException;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.concurrent.TimeUnit;
@@ -42,8 +44,13 @@ class JdbcCatalogTest extends S3CatalogContract {
   @Timeout(value = 10, unit = TimeUnit.MINUTES)
   void rightsInS3ThatTheManualListsAreEnough() throws IOException {
     LakeSettings writer =
-        allowedTo("s3:GetObject", "s3:PutObject", "s3:DeleteObject", "s3:AbortMultipartUpload");
-    LakeSettings reader = allowedTo("s3:GetObject");
+        allowedTo(
+            S3Server.LIST,
+            "s3:GetObject",
+            "s3:PutObject",
+            "s3:DeleteObject",
+            "s3:AbortMultipartUpload");
+    LakeSettings reader = allowedTo(S3Server.LIST, "s3:GetObject");
     try (TestDatabase source = TestPostgres.shared().newDatabase();
         Lake reading = Lake.open(reader);
         Lake writing = Lake.open(writer)) {
@@ -66,8 +73,32 @@ class JdbcCatalogTest extends S3CatalogContract {
   private LakeSettings allowedTo(String... actions) {
     Map<String, String> properties = catalog();
     properties.putAll(
-        S3Server.shared().credentialsFor(warehouse.get("warehouse") + "/lockstep_narrow", actions));
+        S3Server.shared()
+            .credentialsFor(
+                warehouse.get("warehouse") + "/lockstep_narrow",
+                Instant.now().plus(Duration.ofMinutes(10)),
+                actions));
     return new LakeSettings("narrow", "", null, properties, "lockstep");
+  }
+
+  @Test
+  @Timeout(value = 10, unit = TimeUnit.MINUTES)
+  void commandsWorkOnTwoMirrorsOfOneSource() throws IOException {
+    try (TestDatabase source = TestPostgres.shared().newDatabase()) {
+      source.execute(
+          "CREATE TABLE orders (id int PRIMARY KEY, total int); INSERT INTO orders VALUES (1, 1), (2, 2)");
+      Command north = command(source, settings("north", "north_"));
+      Command south = command(source, settings("south", "south_"));
+      sync(north, Goal.SYNC);
+      sync(south, Goal.SYNC);
+      source.execute("UPDATE orders SET total = 1000 WHERE id = 1");
+      sync(north, Goal.CAPTURE);
+
+      String total = "SELECT 'total ' || sum(total) FROM ";
+      assertThat(north.run("query", total + "north_public_live.orders")).contains("total 1002");
+      assertThat(south.run("query", total + "south_public.orders")).contains("total 3");
+      north.run("verify");
+    }
   }
 
   @Test

@@ -10,6 +10,7 @@ import java.io.IOException;
 import java.io.InputStream;
 import java.util.List;
 import java.util.Map;
+import org.apache.iceberg.Table;
 import org.apache.iceberg.io.FileIO;
 import org.junit.jupiter.api.Test;
 
@@ -30,9 +31,10 @@ abstract class S3CatalogContract extends CatalogContract {
   @Test
   void metadataHoldsNoSecret() throws IOException {
     try (Lake lake = Lake.open(settings("discreet", ""))) {
-      FileIO io = lake.io();
+      Table batches = lake.batches().table();
+      FileIO io = batches.io();
       List<String> metadata =
-          files().stream().filter(file -> file.endsWith(".metadata.json")).toList();
+          files().stream().filter(file -> file.startsWith(batches.location() + "/")).toList();
       assertThat(metadata).isNotEmpty();
       for (String file : metadata) {
         try (InputStream in = io.newInputFile(file).newStream()) {

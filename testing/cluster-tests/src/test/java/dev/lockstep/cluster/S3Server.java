@@ -2,11 +2,14 @@ package dev.lockstep.cluster;
 
 import dev.lockstep.core.json.Json;
 import java.net.URI;
+import java.time.Instant;
+import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.UUID;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import software.amazon.awssdk.auth.credentials.AwsBasicCredentials;
 import software.amazon.awssdk.auth.credentials.StaticCredentialsProvider;
@@ -18,6 +21,7 @@ import software.amazon.awssdk.services.sts.StsClient;
 /** One MinIO on loopback for all tests. */
 final class S3Server {
   static final String REGION = "us-east-1";
+  static final String LIST = "s3:ListBucket";
   static final String ACCESS_KEY = "lockstep";
   static final String SECRET_KEY = UUID.randomUUID().toString();
 
@@ -37,6 +41,12 @@ final class S3Server {
   private final int port = Parts.freePort();
   private final StaticCredentialsProvider root =
       StaticCredentialsProvider.create(AwsBasicCredentials.create(ACCESS_KEY, SECRET_KEY));
+  private final StsClient sts =
+      StsClient.builder()
+          .endpointOverride(URI.create(endpoint()))
+          .region(Region.of(REGION))
+          .credentialsProvider(root)
+          .build();
   private final S3Client client;
 
   private S3Server() {
@@ -80,14 +90,20 @@ final class S3Server {
     return "http://" + Parts.LOOPBACK + ":" + port;
   }
 
-  /** Creates a bucket, and returns the catalog properties of a warehouse in it. */
-  Map<String, String> newWarehouse() {
+  /** Creates a bucket, and returns its location. */
+  String newBucket() {
     String bucket = "lake-" + buckets.incrementAndGet();
     client.createBucket(request -> request.bucket(bucket));
+    return "s3://" + bucket;
+  }
+
+  /** Creates a bucket, and returns the catalog properties of a warehouse in it. */
+  Map<String, String> newWarehouse() {
+
     return new HashMap<>(
         Map.of(
             "warehouse",
-            "s3://" + bucket + "/warehouse",
+            newBucket() + "/warehouse",
             "client.region",
             REGION,
             "s3.endpoint",
@@ -100,40 +116,49 @@ final class S3Server {
             SECRET_KEY));
   }
 
-  /** Catalog properties with credentials that may list the bucket, and do this in one folder. */
-  Map<String, String> credentialsFor(String folder, String... actions) {
+  /**
+   * Catalog properties with credentials that may do this in one folder, up to a time. STS gives
+   * none for less than fifteen minutes, so their policy ends them.
+   */
+  Map<String, String> credentialsFor(String folder, Instant end, String... actions) {
     URI place = URI.create(folder);
     String bucket = "arn:aws:s3:::" + place.getHost();
-    String policy =
-        Json.write(
-            Map.of(
-                "Version",
-                "2012-10-17",
-                "Statement",
-                List.of(
-                    Map.of("Effect", "Allow", "Action", "s3:ListBucket", "Resource", bucket),
-                    Map.of(
-                        "Effect",
-                        "Allow",
-                        "Action",
-                        List.of(actions),
-                        "Resource",
-                        bucket + place.getPath() + "/*"))));
-    try (StsClient sts =
-        StsClient.builder()
-            .endpointOverride(URI.create(endpoint()))
-            .region(Region.of(REGION))
-            .credentialsProvider(root)
-            .build()) {
-      var granted = sts.assumeRole(request -> request.policy(policy)).credentials();
-      return Map.of(
-          "s3.access-key-id",
-          granted.accessKeyId(),
-          "s3.secret-access-key",
-          granted.secretAccessKey(),
-          "s3.session-token",
-          granted.sessionToken());
-    }
+    String prefix = (place.getPath() + "/*").substring(1);
+    Instant last = end.truncatedTo(ChronoUnit.SECONDS);
+    Map<String, Object> inTime = Map.of("DateLessThan", Map.of("aws:CurrentTime", last.toString()));
+    Map<String, Object> inFolder = new HashMap<>(inTime);
+    inFolder.put("StringLike", Map.of("s3:prefix", prefix));
+    List<Map<String, Object>> statements =
+        Stream.of(actions)
+            .map(
+                action ->
+                    action.equals(LIST)
+                        ? Map.of(
+                            "Effect",
+                            "Allow",
+                            "Action",
+                            action,
+                            "Resource",
+                            bucket,
+                            "Condition",
+                            inFolder)
+                        : Map.of(
+                            "Effect",
+                            "Allow",
+                            "Action",
+                            action,
+                            "Resource",
+                            bucket + "/" + prefix,
+                            "Condition",
+                            inTime))
+            .toList();
+    String policy = Json.write(Map.of("Version", "2012-10-17", "Statement", statements));
+    var granted = sts.assumeRole(request -> request.policy(policy)).credentials();
+    return Map.of(
+        "s3.access-key-id", granted.accessKeyId(),
+        "s3.secret-access-key", granted.secretAccessKey(),
+        "s3.session-token", granted.sessionToken(),
+        "s3.session-token-expires-at-ms", Long.toString(last.toEpochMilli()));
   }
 
   /** The location of every object in a warehouse's bucket. */

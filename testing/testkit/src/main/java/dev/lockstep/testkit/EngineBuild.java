@@ -17,7 +17,7 @@ import java.util.stream.Stream;
  *
  * <p>This is no module of the build, as Trino's classes cannot be read by a Java 17 compiler.
  */
-final class EngineBuild {
+public final class EngineBuild {
   private static final String RESOLVE =
       "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath";
 
@@ -47,7 +47,7 @@ final class EngineBuild {
   }
 
   /** {@code LOCKSTEP_JAVA_25}, else a JDK 25 where Linux packages put it. */
-  static Path java25() throws IOException {
+  public static Path java25() throws IOException {
     String given = System.getenv("LOCKSTEP_JAVA_25");
     if (given != null) {
       return Path.of(given);
@@ -58,7 +58,9 @@ final class EngineBuild {
           .filter(home -> home.getFileName().toString().contains("-25"))
           .findFirst()
           .orElseThrow(
-              () -> new IllegalStateException("Trino needs a JDK 25: set LOCKSTEP_JAVA_25 to one"));
+              () ->
+                  new IllegalStateException(
+                      "Trino and Nessie need a JDK 25: set LOCKSTEP_JAVA_25 to one"));
     }
   }
 

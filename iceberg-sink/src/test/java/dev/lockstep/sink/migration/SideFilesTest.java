@@ -1,17 +1,21 @@
-package dev.lockstep.sink.lake;
+package dev.lockstep.sink.migration;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.sink.copy.StagedCopy;
+import dev.lockstep.sink.document.DocumentTable;
+import dev.lockstep.sink.document.Documents;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.LakeSettings;
+import dev.lockstep.sink.lake.LocalFileIO;
 import java.io.IOException;
-import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.SeekableInputStream;
 import org.junit.jupiter.api.AfterEach;
@@ -19,7 +23,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
-class DocumentsTest {
+class SideFilesTest {
   private static final String BEGINNING = "{\"files\":{\"1\":[\"a\",";
 
   /** A store whose connection breaks in the middle of the document {@code cut}. */
@@ -76,10 +80,11 @@ class DocumentsTest {
   }
 
   private Lake lake;
+  private Path copies;
   private Documents<StagedCopy> documents;
 
   @BeforeEach
-  void open(@TempDir Path folder) {
+  void open(@TempDir Path folder) throws IOException {
     Map<String, String> catalog =
         Map.of(
             "type",
@@ -92,7 +97,13 @@ class DocumentsTest {
             BreakingStore.class.getName());
     lake = Lake.open(new LakeSettings("m", "", null, catalog, "lockstep"));
     documents = StagedCopy.in(lake);
-    documents.put("whole", new StagedCopy(Map.of(1L, List.of("a")), null, Map.of(), Map.of()));
+    lake.ensureNamespace(lake.namespace());
+    lake.catalog()
+        .buildTable(lake.batches().id(), new Schema())
+        .withProperties(Map.of("lockstep.mirror", "m", "lockstep.layout", "1"))
+        .create();
+    copies = Files.createDirectories(folder.resolve("lockstep_m/copies"));
+    write("whole", BEGINNING + "\"b\"]}}");
   }
 
   @AfterEach
@@ -101,7 +112,9 @@ class DocumentsTest {
   }
 
   @Test
-  void aFailedReadIsNoAbsentDocument() {
+  void aFailedReadIsNoAbsentDocument() throws IOException {
+    write("cut", "");
+    assertThatThrownBy(new DocumentTable(lake)::migrate).hasMessageContaining("connection reset");
     assertThatThrownBy(() -> documents.get("cut")).hasMessageContaining("connection reset");
   }
 
@@ -110,7 +123,7 @@ class DocumentsTest {
     write("other", "{\"files\":\"private\"}");
 
     assertThatThrownBy(() -> documents.get("other"))
-        .hasMessageContaining("other.json")
+        .hasMessageContaining("copies/other")
         .hasMessageNotContaining("private");
   }
 
@@ -124,18 +137,7 @@ class DocumentsTest {
     assertThat(documents.get("whole")).isPresent();
   }
 
-  @Test
-  void aDocumentStandsUntilItsSuccessorIsWhole() throws IOException {
-    try (OutputStream out =
-        lake.io().newOutputFile(documents.location("whole")).createOrOverwrite()) {
-      out.write(new byte[1 << 20]);
-      assertThat(documents.get("whole")).isPresent();
-    }
-    assertThat(LocalFileIO.path(documents.location("whole"))).hasSize(1 << 20);
-    assertThat(LocalFileIO.path(documents.folder())).isDirectoryNotContaining("glob:**.new");
-  }
-
   private void write(String key, String content) throws IOException {
-    Files.write(LocalFileIO.path(documents.location(key)), content.getBytes(UTF_8));
+    Files.writeString(copies.resolve(key + ".json"), content);
   }
 }

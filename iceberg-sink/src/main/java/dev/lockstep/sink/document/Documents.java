@@ -1,0 +1,84 @@
+package dev.lockstep.sink.document;
+
+import dev.lockstep.core.json.StoredFormat;
+import dev.lockstep.sink.lake.Lake;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.TreeMap;
+
+/**
+ * The JSON documents of one kind, each under a key. A change is whole or absent after any crash.
+ */
+public final class Documents<T> {
+  /** The kind of the notes that wait for capture to reach their place in the WAL. */
+  public static final String NOTES = "notes";
+
+  /** The kind of the documents that describe a branch each. */
+  public static final String BRANCHES = "branches";
+
+  /** The kind of the documents that describe a finished merge each. */
+  public static final String MERGES = "merges";
+
+  private final DocumentTable table;
+  private final String kind;
+  private final StoredFormat<T> format;
+
+  public Documents(Lake lake, String kind, Class<T> type) {
+    this.table = new DocumentTable(lake);
+    this.kind = kind;
+    this.format = StoredFormat.of(type);
+  }
+
+  public void put(Object key, T document) {
+    table.replace(
+        kind,
+        List.of(key.toString()),
+        List.of(
+            new DocumentTable.Entry(kind, key.toString(), Instant.now(), format.write(document))));
+  }
+
+  public Optional<T> get(Object key) {
+    return table.read(kind, key.toString()).stream().findFirst().map(this::parse);
+  }
+
+  /** In the order of their keys. */
+  public Map<String, T> byKey() {
+    Map<String, T> documents = new TreeMap<>();
+    table.read(kind, null).forEach(entry -> documents.put(entry.key(), parse(entry)));
+    return documents;
+  }
+
+  public List<T> all() {
+    return List.copyOf(byKey().values());
+  }
+
+  /** The keys of those that were last written before a time. */
+  public List<String> writtenBefore(Instant time) {
+    return table.read(kind, null).stream()
+        .filter(entry -> entry.writtenAt().isBefore(time))
+        .map(DocumentTable.Entry::key)
+        .toList();
+  }
+
+  /** A value that differs once any of them has changed, and costs no reading of them. */
+  public Object stamp() {
+    return table.stamp(kind);
+  }
+
+  public void delete(Object key) {
+    deleteAll(List.of(key.toString()));
+  }
+
+  public void deleteAll(Collection<String> keys) {
+    if (!keys.isEmpty()) {
+      table.replace(kind, keys, List.of());
+    }
+  }
+
+  private T parse(DocumentTable.Entry entry) {
+    return format.read(entry.json(), "the document " + kind + "/" + entry.key());
+  }
+}
