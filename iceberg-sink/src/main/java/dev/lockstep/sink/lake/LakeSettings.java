@@ -35,20 +35,24 @@ public record LakeSettings(
     String trinoCatalog,
     Housekeeping housekeeping) {
   private static final Pattern SECRET_KEY =
-      Pattern.compile("(?i).*(password|secret|token|credential|authorization).*");
+      Pattern.compile(
+          "(?i).*(password|secret|token|credential|authorization|connection-string|[.-]key$).*");
   private static final Pattern SECRET_IN_URL =
-      Pattern.compile("(?i)(password=)[^&;\\s]*|(://[^/:@\\s]*:)\\S*(?=@)");
+      Pattern.compile("(?i)((?:password|accountkey|\\bsig)=)[^&;\\s]*|(://[^/:@\\s]*:)\\S*(?=@)");
 
   /** Iceberg's ValidationException is no outage: it says that Lockstep has asked for nonsense. */
   private static final Pattern OUTAGE_TYPE =
       Pattern.compile(
           "org\\.apache\\.iceberg\\.(?!exceptions\\.ValidationException)|software\\.amazon\\."
+              + "|com\\.azure\\.|com\\.microsoft\\.aad\\.|com\\.google\\.(api|auth|cloud)\\."
+              + "|org\\.apache\\.thrift\\.|org\\.apache\\.hadoop\\.hive\\.metastore\\."
               + "|org\\.apache\\.parquet\\.io\\.ParquetDecodingException");
 
   /** These report a server's refusal or a damaged file with the JDK's own exceptions. */
   private static final Pattern OUTAGE_THROWER =
       Pattern.compile(
-          "org\\.apache\\.iceberg\\.(rest|aws)\\.|software\\.amazon\\.|org\\.apache\\.hc\\."
+          "org\\.apache\\.iceberg\\.(rest|aws|azure|gcp)\\.|software\\.amazon\\.|org\\.apache\\.hc\\."
+              + "|com\\.azure\\.|com\\.google\\.(api|auth|cloud)\\."
               + "|org\\.apache\\.parquet\\.hadoop\\.ParquetFileReader");
 
   public LakeSettings(

@@ -12,7 +12,7 @@ final class Secrets {
   private static final Pattern SECRET_KEY =
       Pattern.compile(
           "(?i)password|secret|authorization|cookie|connection-string|sas-token"
-              + "|(token|credential|key|key-id)$");
+              + "|(token|credential|credentials-json|key|key-id)$");
   private static final Pattern SECRET_IN_URL =
       Pattern.compile("(?is)(?:password|secret|token)=[^&;]|://[^/:]*:.+@");
 

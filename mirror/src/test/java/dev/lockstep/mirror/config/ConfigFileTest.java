@@ -279,6 +279,7 @@ class ConfigFileTest {
             credential: client:hunter3
             header.Authorization: Bearer hunter4
             s3: {secret-access-key: hunter5}
+            gcp.auth.credentials-json: hunter6
         """);
     PortableConfig config = ConfigFile.load(file);
     assertThat(serialized(config)).contains("secret-access-key").doesNotContain("hunter");
