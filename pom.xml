@@ -428,10 +428,18 @@
         </plugins>
       </build>
     </profile>
+    <!-- The jars for Google Cloud Storage, Azure and the Hive Metastore. -->
+    <profile>
+      <id>optional</id>
+      <modules>
+        <module>optional</module>
+      </modules>
+    </profile>
     <!-- Tests that need a Flink distribution and an S3 server: see testing/cluster-tests/install-parts. -->
     <profile>
       <id>cluster</id>
       <modules>
+        <module>optional</module>
         <module>testing/cluster-tests</module>
       </modules>
     </profile>

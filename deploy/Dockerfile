@@ -6,4 +6,4 @@ FROM flink:2.2.1-java17
 RUN mkdir plugins/s3-fs-presto && cp opt/flink-s3-fs-presto-*.jar plugins/s3-fs-presto/
 
 # In application mode, every jar in usrlib is on the job's class path.
-COPY job/target/lockstep-job.jar flink-cdc/target/lockstep-flink-cdc.jar /opt/flink/usrlib/
+COPY job/target/lockstep-job.jar flink-cdc/target/lockstep-flink-cdc.jar usrlib/ /opt/flink/usrlib/

@@ -18,6 +18,7 @@
         <include>README.md</include>
         <include>docs/**</include>
         <include>deploy/**</include>
+        <include>usrlib/README.md</include>
       </includes>
     </fileSet>
   </fileSets>

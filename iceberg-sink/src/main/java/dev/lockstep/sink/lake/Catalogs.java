@@ -6,6 +6,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
+import java.util.Optional;
 import java.util.ServiceLoader;
 import java.util.function.Supplier;
 import org.apache.hadoop.conf.Configuration;
@@ -15,7 +16,7 @@ import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.catalog.ViewCatalog;
-import org.apache.iceberg.exceptions.NoSuchViewException;
+import org.apache.iceberg.io.ResolvingFileIO;
 import org.apache.iceberg.jdbc.UncheckedSQLException;
 import org.apache.iceberg.rest.RESTCatalog;
 import org.apache.iceberg.rest.RESTCatalogProperties;
@@ -48,12 +49,8 @@ final class Catalogs {
     }
     // A table from the client's cache comes with the credentials that it had, which may have ended.
     properties.putIfAbsent(RESTCatalogProperties.TABLE_CACHE_MAX_ENTRIES, "0");
-    String warehouse = properties.getOrDefault(CatalogProperties.WAREHOUSE_LOCATION, "");
-    if (warehouse.startsWith("file:") || warehouse.startsWith("/")) {
-      properties.putIfAbsent(CatalogProperties.FILE_IO_IMPL, LocalFileIO.class.getName());
-    } else if (warehouse.matches("s3[an]?:.*")) {
-      properties.putIfAbsent(CatalogProperties.FILE_IO_IMPL, "org.apache.iceberg.aws.s3.S3FileIO");
-    }
+    fileIo(properties).ifPresent(io -> properties.putIfAbsent(CatalogProperties.FILE_IO_IMPL, io));
+    OptionalJar.requireFor(properties);
     try {
       return build(properties);
     } catch (IllegalArgumentException | UnsupportedOperationException e) {
@@ -63,6 +60,24 @@ final class Catalogs {
     } catch (RuntimeException e) {
       throw settings.failure("cannot open " + settings, e);
     }
+  }
+
+  /** The class that reaches the warehouse. Most catalogs would use Hadoop's file systems. */
+  private static Optional<String> fileIo(Map<String, String> properties) {
+    String warehouse = properties.getOrDefault(CatalogProperties.WAREHOUSE_LOCATION, "");
+    if (warehouse.startsWith("file:") || warehouse.startsWith("/")) {
+      return Optional.of(LocalFileIO.class.getName());
+    } else if (warehouse.matches("s3[an]?:.*")) {
+      return Optional.of("org.apache.iceberg.aws.s3.S3FileIO");
+    } else if (warehouse.startsWith("gs:")) {
+      return Optional.of(OptionalJar.GCS.entryClass());
+    } else if (warehouse.matches("(abfs|wasb)s?:.*")) {
+      return Optional.of(OptionalJar.AZURE.entryClass());
+    } else if ("hive".equalsIgnoreCase(properties.get("type"))) {
+      // The metastore's databases may lie in any store.
+      return Optional.of(ResolvingFileIO.class.getName());
+    }
+    return Optional.empty();
   }
 
   /**
@@ -81,13 +96,19 @@ final class Catalogs {
     }
   }
 
-  /** Whether views can be created. A REST client tells what its server lacks only in an error. */
+  /**
+   * Whether views can be created. A REST client tells what its server lacks only in an error, and a
+   * server such as Unity Catalog loads views but creates none. The client checks for the endpoint
+   * before it finds that this view has no query, so nothing is sent.
+   */
   static boolean hasViews(ViewCatalog catalog, Namespace namespace) {
     if (catalog instanceof RESTCatalog) {
       try {
-        catalog.loadView(TableIdentifier.of(namespace, "probe"));
-      } catch (NoSuchViewException e) {
-        return !String.valueOf(e.getMessage()).contains("Server does not support endpoint");
+        catalog.buildView(TableIdentifier.of(namespace, "probe")).create();
+      } catch (UnsupportedOperationException noEndpoint) {
+        return false;
+      } catch (IllegalStateException noQuery) {
+        return true;
       }
     }
     return true;
