@@ -22,6 +22,13 @@ final class FlinkCluster implements AutoCloseable {
   static final Path JOB_JAR = Parts.PROJECT.resolve("job/target/lockstep-job.jar");
   static final Path READER_JAR = Parts.PROJECT.resolve("flink-cdc/target/lockstep-flink-cdc.jar");
 
+  static final List<Path> OPTIONAL_JARS =
+      Stream.of("azure", "gcs", "hive")
+          .map(
+              name ->
+                  Parts.PROJECT.resolve("optional/%1$s/target/lockstep-%1$s.jar".formatted(name)))
+          .toList();
+
   private final Path distribution = Parts.installed("flink");
   private final Path home = Parts.newFolder("flink");
   private final int restPort = Parts.freePort();
