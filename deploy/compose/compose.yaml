@@ -37,11 +37,13 @@ services:
       retries: 30
 
   s3:
-    image: minio/minio:RELEASE.2025-01-20T14-49-07Z
-    entrypoint: [sh, -c, mkdir -p /data/lake && exec minio server /data]
-    environment:
-      MINIO_ROOT_USER: lockstep
-      MINIO_ROOT_PASSWORD: lockstep-example
+    image: chrislusf/seaweedfs:4.18
+    # The image's own entry point would reserve gigabytes of disk in advance.
+    entrypoint: [weed]
+    command: [server, -dir=/data, -volume.max=0, -master.volumeSizeLimitMB=64, -master.peers=none,
+              -s3, -s3.port=9000, -s3.port.iceberg=0]
+    # These keys become its administrator's, whose first write creates the bucket.
+    environment: *aws
 
   catalog:
     image: apache/iceberg-rest-fixture:1.10.0
