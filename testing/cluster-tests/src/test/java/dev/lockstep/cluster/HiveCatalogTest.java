@@ -5,11 +5,13 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
+import dev.lockstep.sink.trial.Lack;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
@@ -31,6 +33,11 @@ class HiveCatalogTest extends CatalogContract {
     try (Stream<Path> files = Files.walk(warehouse)) {
       return files.filter(Files::isRegularFile).map(file -> "file:" + file).toList();
     }
+  }
+
+  @Override
+  Set<Lack> lacks() {
+    return Set.of(Lack.UNICODE);
   }
 
   @Test
