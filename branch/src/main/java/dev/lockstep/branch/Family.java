@@ -1,5 +1,6 @@
 package dev.lockstep.branch;
 
+import dev.lockstep.mirror.stream.OlderJob;
 import dev.lockstep.branch.database.Node;
 import dev.lockstep.branch.database.Session;
 import dev.lockstep.branch.report.Merge;
@@ -38,7 +39,7 @@ final class Family implements AutoCloseable {
           "lockstep branches of " + settings.name());
       Node main = Node.open(MAIN, config);
       nodes.put(MAIN, main);
-      this.branches = branchesIn(main.lake());
+      OlderJob.refuse(settings, main.lake(), lock.connection()); this.branches = branchesIn(main.lake());
       this.merges = new Documents<>(main.lake(), Documents.MERGES, Merge.class);
     } catch (SQLException | RuntimeException e) {
       close();

@@ -1,5 +1,6 @@
 package dev.lockstep.branch;
 
+import dev.lockstep.sink.document.DocumentTable;
 import dev.lockstep.branch.change.Base;
 import dev.lockstep.branch.change.Delta;
 import dev.lockstep.branch.change.HeldSnapshot;
@@ -120,7 +121,8 @@ final class Lifecycle {
       Slot.drop(server.connection(), source.database(), node.config().slotName());
     }
     clearDatabase.run();
-    node.lake().destroy();
+    new DocumentTable(node.lake()).migrate(); // An older layout has files outside its tables.
+node.lake().destroy();
     Node parent = family.node(branch.parent());
     parent.endLease(branch.name());
     // Every branch descends from main, so only main is ever left without a link.

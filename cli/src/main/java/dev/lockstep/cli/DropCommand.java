@@ -1,5 +1,6 @@
 package dev.lockstep.cli;
 
+import dev.lockstep.sink.document.DocumentTable;
 import dev.lockstep.branch.Branches;
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.ddl.SourceObjects;
@@ -56,7 +57,8 @@ final class DropCommand extends MirrorCommand {
       out().println("The lake was not touched. --delete-lake deletes it.");
     } else if (Lake.exists(config.lake())) {
       try (Lake lake = Lake.open(config.lake())) {
-        List<String> kept = lake.destroy();
+        new DocumentTable(lake).migrate(); // An older layout has files outside its tables.
+List<String> kept = lake.destroy();
         out().println("Deleted " + config.lake() + ".");
         kept.forEach(out()::println);
       }

@@ -1,5 +1,6 @@
 package dev.lockstep.job;
 
+import dev.lockstep.mirror.stream.OlderJob;
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.runtime.Threads;
 import dev.lockstep.core.state.Batch;
@@ -69,7 +70,7 @@ public final class CatchUp {
     MirrorConfig mirror = config.resolve();
     try (Lake lake = Lake.open(mirror.lake());
         Connection source = mirror.source().connect()) {
-      new Notes(mirror, lake).post(source, new Note.Resync(tableIds));
+      OlderJob.refuse(mirror, lake, source); new Notes(mirror, lake).post(source, new Note.Resync(tableIds));
     } catch (SQLException e) {
       throw Queries.failure("cannot ask for a resync", e);
     }

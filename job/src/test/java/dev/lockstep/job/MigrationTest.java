@@ -1,5 +1,6 @@
 package dev.lockstep.job;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -108,7 +109,15 @@ class MigrationTest extends MirrorSuite {
     TestMirror.waitFor(() -> Files.notExists(left));
   }
 
-  private boolean migrateAndKillAt(int commit) {
+  @Test
+void noCommandMigratesUnderAJobThatIsRunning() {
+  mirror.execute("CREATE TABLE t (id int)").start().assertMirrored();
+  mirror.lake().batches().changeProperties(edit -> edit.setProperty("lockstep.layout", 1));
+
+  assertThatThrownBy(() -> CatchUp.resync(mirror.config(), Set.of(1))).hasMessageContaining("an older Lockstep is running");
+}
+
+private boolean migrateAndKillAt(int commit) {
     AtomicInteger commits = new AtomicInteger();
     FaultyCatalog.fate =
         table -> {

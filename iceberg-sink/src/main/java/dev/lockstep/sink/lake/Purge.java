@@ -20,9 +20,11 @@ public final class Purge {
   public static boolean run(Lake lake, TableIdentifier id, Table table) {
     TableFolder folder = TableFolder.of(table);
     boolean cleans = lake.housekeeping().cleans(table);
-    if (cleans) {
-      // Nothing would find these after a crash, once the table is gone.
-      lake.requireTerm();
+    // A removal that is cut short reads the journals again.
+boolean isJournal = id.equals(lake.batches().id()) || id.equals(lake.rounds().id());
+if (cleans && !isJournal) {
+// Nothing would find these after a crash, once the table is gone.
+lake.requireTerm();
       delete(
           table.io(),
           folder.list(table.io()).stream()

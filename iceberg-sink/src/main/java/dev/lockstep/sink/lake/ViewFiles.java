@@ -1,5 +1,6 @@
 package dev.lockstep.sink.lake;
 
+import java.util.concurrent.atomic.AtomicInteger;
 import dev.lockstep.core.runtime.Threads;
 import java.util.List;
 import java.util.Optional;
@@ -20,8 +21,11 @@ public final class ViewFiles {
 
   private static final Logger LOG = LoggerFactory.getLogger(ViewFiles.class);
 
-  private final Lake lake;
-  private volatile boolean refused;
+  /** After this many failures in a row, only as rarely is it tried again. */
+private static final int FAILURES_TO_REST = 16;
+
+private final Lake lake;
+  private final AtomicInteger failures = new AtomicInteger();
 
   public ViewFiles(Lake lake) {
     this.lake = lake;
@@ -53,15 +57,15 @@ public final class ViewFiles {
    */
   public void delete(List<String> files) {
     Table batches = lake.batches().table();
-    if (refused || !lake.housekeeping().cleans(batches)) {
-      return;
-    }
-    try {
-      files.forEach(batches.io()::deleteFile);
-    } catch (RuntimeException e) {
-      Threads.throwIfInterrupted();
-      refused = folder().isEmpty();
-      LOG.info("cannot delete a view's outdated files: {}", lake.settings().reasons(e));
-    }
-  }
+    if (files.isEmpty() || !lake.housekeeping().cleans(batches)) { return; }
+int failed = failures.getAndIncrement();
+if (failed > FAILURES_TO_REST && failed % FAILURES_TO_REST != 0) { return; }
+try {
+  files.forEach(batches.io()::deleteFile);
+  failures.set(0);
+} catch (RuntimeException e) {
+  Threads.throwIfInterrupted();
+  if (failed == 0) { LOG.info("cannot delete a view's outdated files: {}", lake.settings().reasons(e)); }
+} }
+
 }

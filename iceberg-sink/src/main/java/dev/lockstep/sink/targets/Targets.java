@@ -1,5 +1,6 @@
 package dev.lockstep.sink.targets;
 
+import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.core.error.LockstepException;
@@ -94,7 +95,7 @@ public final class Targets {
 
   private boolean hasLostMetadata(int id, RuntimeException failure) {
     String folder =
-        Pattern.quote("/" + lake.namespace()) + "(\\.db/|/|_)table_" + id + "/metadata/";
+        Pattern.quote("/" + lake.namespace()) + "(\\.db/|/|_)table_" + id + "([-_][^/]*)?/metadata/";
     return DamagedFiles.isLostMetadata(failure, Pattern.compile(folder));
   }
 
@@ -114,16 +115,16 @@ public final class Targets {
    * A target to write files for. A new one is parked and empty, until its first apply gives it its
    * columns. It is first told where its files go, as its credentials may reach no other place.
    */
-  public Table open(int id, @Nullable LakeName name, TableLayout layout) {
+  public Table open(int id, @Nullable LakeName name, TableLayout layout) { return open(id, () -> find(id, name), layout); }
+
+private Table open(int id, Supplier<Optional<Table>> find, TableLayout layout) {
     Map<String, String> placement = TableFolder.placementIn(layout.properties());
     if (!placement.isEmpty()) {
       placement.put(PLACED_PROPERTY, String.join(",", new TreeSet<>(placement.keySet())));
     }
     Map<String, String> properties = new HashMap<>(placement);
     properties.putAll(lake.ownership(id));
-    Table target =
-        find(id, name)
-            .orElseGet(() -> lake.findOrCreate(lake.parkedId(id), new Schema(), properties));
+    Table target = find.get().orElseGet(() -> lake.findOrCreate(lake.parkedId(id), new Schema(), properties));
     Set<String> outdated =
         new HashSet<>(
             List.of(target.properties().getOrDefault(PLACED_PROPERTY, "").split(",", -1)));
@@ -138,7 +139,7 @@ public final class Targets {
     TableEdit edit = new TableEdit(target);
     edit.change(builder -> builder.removeProperties(outdated).setProperties(placement));
     edit.commit();
-    return find(id, name).orElse(target);
+    return find.get().orElse(target);
   }
 
   /** The target that a copy writes its files for. */
@@ -148,9 +149,9 @@ public final class Targets {
       dropIfUnreadable(id, recordedName(id));
     }
     try {
-      current(id); // Outlasts a rename, during which the target would seem to be gone.
-      return TableEdit.retrying(() -> open(id, recordedName(id), layout));
-    } catch (LockstepException e) {
+      return TableEdit.retrying(() -> open(id, () -> current(id), layout));
+
+} catch (LockstepException e) {
       throw e.hint().equals(LOST_METADATA_HINT)
           ? LockstepException.refused(String.valueOf(e.getMessage()), e.hint())
           : e;

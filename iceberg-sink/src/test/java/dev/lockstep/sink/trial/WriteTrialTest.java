@@ -1,5 +1,7 @@
 package dev.lockstep.sink.trial;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import org.apache.iceberg.exceptions.ServiceUnavailableException;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.core.state.NameLimits;
@@ -43,7 +45,16 @@ class WriteTrialTest {
     }
   }
 
-  /** Drops tables, but purges none. */
+  /** Is overloaded when a table is to leave its namespace. */
+public static final class Overloaded extends JdbcCatalog {
+  @Override
+  public void renameTable(TableIdentifier from, TableIdentifier to) {
+    if (!from.namespace().equals(to.namespace())) { throw new ServiceUnavailableException("busy"); }
+    super.renameTable(from, to);
+  }
+}
+
+/** Drops tables, but purges none. */
   public static final class NoPurges extends JdbcCatalog {
     @Override
     public boolean dropTable(TableIdentifier table, boolean purge) {
@@ -95,7 +106,13 @@ class WriteTrialTest {
   }
 
   @Test
-  void deletesTheFilesItselfWhereTheCatalogRefusesPurging() throws IOException {
+void takesNoOutageForALimit() {
+  try (Lake lake = open(Map.of("catalog-impl", Overloaded.class.getName()))) {
+    assertThatThrownBy(() -> NameTrial.run(lake)).hasMessage("busy");
+  }
+}
+
+@Test void deletesTheFilesItselfWhereTheCatalogRefusesPurging() throws IOException {
     try (Lake lake = open(Map.of("catalog-impl", NoPurges.class.getName()))) {
       assertThat(WriteTrial.run(lake, 2, true).refusal()).isEmpty();
       assertLeftNothing(lake);

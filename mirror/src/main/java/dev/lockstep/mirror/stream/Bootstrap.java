@@ -99,7 +99,7 @@ final class Bootstrap {
               + (slot.database() == here.database() ? "lake" : "database"),
           "give this mirror another name, or remove the old one with `lockstep drop --yes`");
     }
-    prepareLake(slot);
+    prepareLake();
     if (last == null) {
       last =
           commit(
@@ -151,14 +151,10 @@ final class Bootstrap {
     return new Start(start, position, reported);
   }
 
-  private void prepareLake(@Nullable Slot slot) {
-    if (slot != null && slot.holder() != 0 && Migration.isPending(lake)) {
-      throw LockstepException.external(
-          "an older Lockstep is running on this lake, which has to be migrated",
-          "stop that job",
-          null);
-    }
-    if (config.eraseWithin() != null) {
+  private void prepareLake() throws SQLException {
+    OlderJob.refuse(config, lake, source);
+
+if (config.eraseWithin() != null) {
       Erasure.requireDeletes(lake.batches().table());
     }
     new DocumentTable(lake).migrate();
