@@ -1,6 +1,5 @@
 package dev.lockstep.branch;
 
-import dev.lockstep.mirror.stream.OlderJob;
 import dev.lockstep.branch.database.Node;
 import dev.lockstep.branch.database.Session;
 import dev.lockstep.branch.report.Merge;
@@ -8,6 +7,7 @@ import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.mirror.config.BranchConfig;
 import dev.lockstep.mirror.config.MirrorConfig;
 import dev.lockstep.mirror.config.PortableConfig;
+import dev.lockstep.mirror.stream.OlderJob;
 import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
 import java.sql.SQLException;
@@ -39,7 +39,8 @@ final class Family implements AutoCloseable {
           "lockstep branches of " + settings.name());
       Node main = Node.open(MAIN, config);
       nodes.put(MAIN, main);
-      OlderJob.refuse(settings, main.lake(), lock.connection()); this.branches = branchesIn(main.lake());
+      OlderJob.refuse(settings, main.lake(), lock.connection());
+      this.branches = branchesIn(main.lake());
       this.merges = new Documents<>(main.lake(), Documents.MERGES, Merge.class);
     } catch (SQLException | RuntimeException e) {
       close();

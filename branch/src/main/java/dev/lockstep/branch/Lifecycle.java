@@ -1,6 +1,5 @@
 package dev.lockstep.branch;
 
-import dev.lockstep.sink.document.DocumentTable;
 import dev.lockstep.branch.change.Base;
 import dev.lockstep.branch.change.Delta;
 import dev.lockstep.branch.change.HeldSnapshot;
@@ -19,6 +18,7 @@ import dev.lockstep.mirror.config.MirrorConfig;
 import dev.lockstep.mirror.rules.InheritedRules;
 import dev.lockstep.postgres.connection.SourceConfig;
 import dev.lockstep.postgres.slot.Slot;
+import dev.lockstep.sink.document.DocumentTable;
 import java.sql.SQLException;
 import java.time.Instant;
 import java.util.List;
@@ -122,7 +122,7 @@ final class Lifecycle {
     }
     clearDatabase.run();
     new DocumentTable(node.lake()).migrate(); // An older layout has files outside its tables.
-node.lake().destroy();
+    node.lake().destroy();
     Node parent = family.node(branch.parent());
     parent.endLease(branch.name());
     // Every branch descends from main, so only main is ever left without a link.

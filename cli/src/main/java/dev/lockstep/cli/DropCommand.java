@@ -1,12 +1,12 @@
 package dev.lockstep.cli;
 
-import dev.lockstep.sink.document.DocumentTable;
 import dev.lockstep.branch.Branches;
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.ddl.SourceObjects;
 import dev.lockstep.mirror.config.MirrorConfig;
 import dev.lockstep.mirror.config.PortableConfig;
 import dev.lockstep.postgres.slot.Slot;
+import dev.lockstep.sink.document.DocumentTable;
 import dev.lockstep.sink.lake.Lake;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -58,7 +58,7 @@ final class DropCommand extends MirrorCommand {
     } else if (Lake.exists(config.lake())) {
       try (Lake lake = Lake.open(config.lake())) {
         new DocumentTable(lake).migrate(); // An older layout has files outside its tables.
-List<String> kept = lake.destroy();
+        List<String> kept = lake.destroy();
         out().println("Deleted " + config.lake() + ".");
         kept.forEach(out()::println);
       }

@@ -1,6 +1,5 @@
 package dev.lockstep.job;
 
-import dev.lockstep.mirror.stream.OlderJob;
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.runtime.Threads;
 import dev.lockstep.core.state.Batch;
@@ -10,6 +9,7 @@ import dev.lockstep.mirror.config.PortableConfig;
 import dev.lockstep.mirror.copy.Survey;
 import dev.lockstep.mirror.note.Notes;
 import dev.lockstep.mirror.rules.FollowedConfig;
+import dev.lockstep.mirror.stream.OlderJob;
 import dev.lockstep.postgres.slot.Slot;
 import dev.lockstep.postgres.sql.Queries;
 import dev.lockstep.sink.lake.Lake;
@@ -70,7 +70,8 @@ public final class CatchUp {
     MirrorConfig mirror = config.resolve();
     try (Lake lake = Lake.open(mirror.lake());
         Connection source = mirror.source().connect()) {
-      OlderJob.refuse(mirror, lake, source); new Notes(mirror, lake).post(source, new Note.Resync(tableIds));
+      OlderJob.refuse(mirror, lake, source);
+      new Notes(mirror, lake).post(source, new Note.Resync(tableIds));
     } catch (SQLException e) {
       throw Queries.failure("cannot ask for a resync", e);
     }

@@ -1,8 +1,8 @@
 package dev.lockstep.job;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static java.util.Objects.requireNonNullElse;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.core.json.StoredFormat;
 import dev.lockstep.core.state.Note;
@@ -110,14 +110,15 @@ class MigrationTest extends MirrorSuite {
   }
 
   @Test
-void noCommandMigratesUnderAJobThatIsRunning() {
-  mirror.execute("CREATE TABLE t (id int)").start().assertMirrored();
-  mirror.lake().batches().changeProperties(edit -> edit.setProperty("lockstep.layout", 1));
+  void noCommandMigratesUnderAJobThatIsRunning() {
+    mirror.execute("CREATE TABLE t (id int)").start().assertMirrored();
+    mirror.lake().batches().changeProperties(edit -> edit.setProperty("lockstep.layout", 1));
 
-  assertThatThrownBy(() -> CatchUp.resync(mirror.config(), Set.of(1))).hasMessageContaining("an older Lockstep is running");
-}
+    assertThatThrownBy(() -> CatchUp.resync(mirror.config(), Set.of(1)))
+        .hasMessageContaining("an older Lockstep is running");
+  }
 
-private boolean migrateAndKillAt(int commit) {
+  private boolean migrateAndKillAt(int commit) {
     AtomicInteger commits = new AtomicInteger();
     FaultyCatalog.fate =
         table -> {

@@ -38,12 +38,11 @@ public final class Journal<T> {
   private static final int TRIM_EVERY = 8;
   private static final Types.NestedField NUMBER =
       Types.NestedField.required(1, "number", Types.LongType.get());
-  private static final Types.NestedField WRITTEN_AT = Types.NestedField.required(2, "written_at", Types.TimestampType.withZone());
-private static final Schema SCHEMA =
+  private static final Types.NestedField WRITTEN_AT =
+      Types.NestedField.required(2, "written_at", Types.TimestampType.withZone());
+  private static final Schema SCHEMA =
       new Schema(
-          NUMBER,
-          WRITTEN_AT,
-          Types.NestedField.required(3, "document", Types.StringType.get()));
+          NUMBER, WRITTEN_AT, Types.NestedField.required(3, "document", Types.StringType.get()));
 
   private final Lake lake;
   private final OwnTable own;
@@ -82,21 +81,32 @@ private static final Schema SCHEMA =
   /** The number of the document that was the newest at a time, unless it has been trimmed. */
   public synchronized OptionalLong numberAt(Instant time) {
     long micros = DateTimeUtil.microsFromInstant(time);
-return refresh() < 0 ? OptionalLong.empty()
-  : ParquetFiles.plan(table(), Expressions.lessThanOrEqual(WRITTEN_AT.name(), micros)).stream().mapToLong(task -> lastNumberIn(task.file(), micros)).max(); }
-
-/** Lockstep's own files have one row each, but another tool may have merged them. */
-private long lastNumberIn(DataFile file, long writtenBy) {
-  long[] last = {FileStatistics.lowest(file, NUMBER)};
-  if (file.recordCount() > 1) {
-    ParquetFiles.read(table().io(), file, new Schema(NUMBER, WRITTEN_AT), row -> {
-      if (row.get(1, Long.class) <= writtenBy) { last[0] = Math.max(last[0], row.get(0, Long.class)); }
-    });
+    return refresh() < 0
+        ? OptionalLong.empty()
+        : ParquetFiles.plan(table(), Expressions.lessThanOrEqual(WRITTEN_AT.name(), micros))
+            .stream()
+            .mapToLong(task -> lastNumberIn(task.file(), micros))
+            .max();
   }
-  return last[0];
-}
 
-/** The document that was the newest at this time, if it is still kept. */
+  /** Lockstep's own files have one row each, but another tool may have merged them. */
+  private long lastNumberIn(DataFile file, long writtenBy) {
+    long[] last = {FileStatistics.lowest(file, NUMBER)};
+    if (file.recordCount() > 1) {
+      ParquetFiles.read(
+          table().io(),
+          file,
+          new Schema(NUMBER, WRITTEN_AT),
+          row -> {
+            if (row.get(1, Long.class) <= writtenBy) {
+              last[0] = Math.max(last[0], row.get(0, Long.class));
+            }
+          });
+    }
+    return last[0];
+  }
+
+  /** The document that was the newest at this time, if it is still kept. */
   public synchronized Optional<T> at(Instant time) {
     OptionalLong number = numberAt(time);
     return number.isPresent() ? get(number.getAsLong()) : Optional.empty();

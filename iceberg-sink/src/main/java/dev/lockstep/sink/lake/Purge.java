@@ -21,10 +21,10 @@ public final class Purge {
     TableFolder folder = TableFolder.of(table);
     boolean cleans = lake.housekeeping().cleans(table);
     // A removal that is cut short reads the journals again.
-boolean isJournal = id.equals(lake.batches().id()) || id.equals(lake.rounds().id());
-if (cleans && !isJournal) {
-// Nothing would find these after a crash, once the table is gone.
-lake.requireTerm();
+    boolean isJournal = id.equals(lake.batches().id()) || id.equals(lake.rounds().id());
+    if (cleans && !isJournal) {
+      // Nothing would find these after a crash, once the table is gone.
+      lake.requireTerm();
       delete(
           table.io(),
           folder.list(table.io()).stream()

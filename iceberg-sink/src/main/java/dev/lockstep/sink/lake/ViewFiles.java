@@ -1,9 +1,9 @@
 package dev.lockstep.sink.lake;
 
-import java.util.concurrent.atomic.AtomicInteger;
 import dev.lockstep.core.runtime.Threads;
 import java.util.List;
 import java.util.Optional;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.rest.RESTCatalog;
@@ -22,9 +22,9 @@ public final class ViewFiles {
   private static final Logger LOG = LoggerFactory.getLogger(ViewFiles.class);
 
   /** After this many failures in a row, only as rarely is it tried again. */
-private static final int FAILURES_TO_REST = 16;
+  private static final int FAILURES_TO_REST = 16;
 
-private final Lake lake;
+  private final Lake lake;
   private final AtomicInteger failures = new AtomicInteger();
 
   public ViewFiles(Lake lake) {
@@ -57,15 +57,21 @@ private final Lake lake;
    */
   public void delete(List<String> files) {
     Table batches = lake.batches().table();
-    if (files.isEmpty() || !lake.housekeeping().cleans(batches)) { return; }
-int failed = failures.getAndIncrement();
-if (failed > FAILURES_TO_REST && failed % FAILURES_TO_REST != 0) { return; }
-try {
-  files.forEach(batches.io()::deleteFile);
-  failures.set(0);
-} catch (RuntimeException e) {
-  Threads.throwIfInterrupted();
-  if (failed == 0) { LOG.info("cannot delete a view's outdated files: {}", lake.settings().reasons(e)); }
-} }
-
+    if (files.isEmpty() || !lake.housekeeping().cleans(batches)) {
+      return;
+    }
+    int failed = failures.getAndIncrement();
+    if (failed > FAILURES_TO_REST && failed % FAILURES_TO_REST != 0) {
+      return;
+    }
+    try {
+      files.forEach(batches.io()::deleteFile);
+      failures.set(0);
+    } catch (RuntimeException e) {
+      Threads.throwIfInterrupted();
+      if (failed == 0) {
+        LOG.info("cannot delete a view's outdated files: {}", lake.settings().reasons(e));
+      }
+    }
+  }
 }

@@ -1,6 +1,5 @@
 package dev.lockstep.sink.targets;
 
-import java.util.function.Supplier;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.core.error.LockstepException;
@@ -24,6 +23,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.function.Supplier;
 import java.util.regex.Pattern;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
@@ -95,7 +95,10 @@ public final class Targets {
 
   private boolean hasLostMetadata(int id, RuntimeException failure) {
     String folder =
-        Pattern.quote("/" + lake.namespace()) + "(\\.db/|/|_)table_" + id + "([-_][^/]*)?/metadata/";
+        Pattern.quote("/" + lake.namespace())
+            + "(\\.db/|/|_)table_"
+            + id
+            + "([-_][^/]*)?/metadata/";
     return DamagedFiles.isLostMetadata(failure, Pattern.compile(folder));
   }
 
@@ -115,16 +118,19 @@ public final class Targets {
    * A target to write files for. A new one is parked and empty, until its first apply gives it its
    * columns. It is first told where its files go, as its credentials may reach no other place.
    */
-  public Table open(int id, @Nullable LakeName name, TableLayout layout) { return open(id, () -> find(id, name), layout); }
+  public Table open(int id, @Nullable LakeName name, TableLayout layout) {
+    return open(id, () -> find(id, name), layout);
+  }
 
-private Table open(int id, Supplier<Optional<Table>> find, TableLayout layout) {
+  private Table open(int id, Supplier<Optional<Table>> find, TableLayout layout) {
     Map<String, String> placement = TableFolder.placementIn(layout.properties());
     if (!placement.isEmpty()) {
       placement.put(PLACED_PROPERTY, String.join(",", new TreeSet<>(placement.keySet())));
     }
     Map<String, String> properties = new HashMap<>(placement);
     properties.putAll(lake.ownership(id));
-    Table target = find.get().orElseGet(() -> lake.findOrCreate(lake.parkedId(id), new Schema(), properties));
+    Table target =
+        find.get().orElseGet(() -> lake.findOrCreate(lake.parkedId(id), new Schema(), properties));
     Set<String> outdated =
         new HashSet<>(
             List.of(target.properties().getOrDefault(PLACED_PROPERTY, "").split(",", -1)));
@@ -151,7 +157,7 @@ private Table open(int id, Supplier<Optional<Table>> find, TableLayout layout) {
     try {
       return TableEdit.retrying(() -> open(id, () -> current(id), layout));
 
-} catch (LockstepException e) {
+    } catch (LockstepException e) {
       throw e.hint().equals(LOST_METADATA_HINT)
           ? LockstepException.refused(String.valueOf(e.getMessage()), e.hint())
           : e;

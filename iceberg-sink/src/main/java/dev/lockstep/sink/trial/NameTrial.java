@@ -13,7 +13,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Finds a catalog's {@link NameLimits}. Catalogs refuse in many ways, so any failure that comes twice and is no outage counts as a limit. That is safe, as a mirror that keeps to one works on every catalog.
+ * Finds a catalog's {@link NameLimits}. Catalogs refuse in many ways, so any failure that comes
+ * twice and is no outage counts as a limit. That is safe, as a mirror that keeps to one works on
+ * every catalog.
  */
 public final class NameTrial {
   private static final Logger LOG = LoggerFactory.getLogger(NameTrial.class);
@@ -63,8 +65,11 @@ public final class NameTrial {
           .run(id -> scratch.rename(from, id));
     } catch (RuntimeException e) {
       Threads.throwIfInterrupted();
-      if (Refusals.isOutage(e)) { throw e; }
-LOG.info("the mirror will do without such renames as to {}: {}", to, lake.settings().reasons(e));
+      if (Refusals.isOutage(e)) {
+        throw e;
+      }
+      LOG.info(
+          "the mirror will do without such renames as to {}: {}", to, lake.settings().reasons(e));
       return false;
     }
     scratch.rename(to, from);

@@ -133,8 +133,15 @@ public final class WriteTrial {
       upgrade.change(builder -> builder.upgradeFormatVersion(format));
       append(upgrade);
     }
-    begin("commit rows again", ANOTHER_CATALOG);
-    long later = append(new TableEdit(table));
+    begin(
+        "replace a column by one of another type",
+        "on a Hive Metastore, set hive.metastore.disallow.incompatible.col.type.changes to false");
+    TableEdit migration = new TableEdit(table);
+    migration.setSchema(
+        new Schema(Types.NestedField.optional(710, "flag", Types.BooleanType.get())));
+    migration.table().newAppend().commit();
+    migration.commit();
+    long later = migration.metadata().currentSnapshot().snapshotId();
     table.refresh();
     if (table.snapshot(earlier) == null) {
       lacks.add(Lack.HISTORY);

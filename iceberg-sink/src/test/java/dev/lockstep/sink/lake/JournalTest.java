@@ -1,15 +1,11 @@
 package dev.lockstep.sink.lake;
 
-import org.apache.iceberg.StructLike;
-import dev.lockstep.core.state.Round;
-import java.util.Set;
-import org.apache.iceberg.RewriteFiles;
-import org.apache.iceberg.FileScanTask;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.Boundary;
 import dev.lockstep.core.state.ChangelogTotals;
+import dev.lockstep.core.state.Round;
 import dev.lockstep.core.state.SourceHistory;
 import java.nio.file.Path;
 import java.time.Instant;
@@ -17,7 +13,11 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.TreeMap;
+import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.RewriteFiles;
+import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.expressions.Expressions;
 import org.junit.jupiter.api.Test;
@@ -29,28 +29,28 @@ class JournalTest {
   @TempDir Path folder;
 
   @Test
-void findsADocumentByItsTimeInFilesThatAnotherToolHasMerged() {
-  try (Lake lake = Lake.open(new LakeSettings("m", "", folder, Map.of(), "lockstep"))) {
-    Instant afterSecond = Instant.EPOCH;
-    for (int number = 1; number <= 3; number++) {
-      afterSecond = Instant.now();
-      lake.rounds().append(new Round(number, 0, List.of(), Set.of(), null, Map.of()), 0);
-    }
-    Table table = lake.load(lake.rounds().id());
-    List<StructLike> rows = new ArrayList<>();
-    RewriteFiles rewrite = table.newRewrite();
-    for (FileScanTask task : ParquetFiles.plan(table, Expressions.alwaysTrue())) {
-      ParquetFiles.read(table.io(), task.file(), table.schema(), rows::add);
-      rewrite.deleteFile(task.file());
-    }
-    rewrite.addFile(ParquetFiles.write(table, rows)).commit();
+  void findsADocumentByItsTimeInFilesThatAnotherToolHasMerged() {
+    try (Lake lake = Lake.open(new LakeSettings("m", "", folder, Map.of(), "lockstep"))) {
+      Instant afterSecond = Instant.EPOCH;
+      for (int number = 1; number <= 3; number++) {
+        afterSecond = Instant.now();
+        lake.rounds().append(new Round(number, 0, List.of(), Set.of(), null, Map.of()), 0);
+      }
+      Table table = lake.load(lake.rounds().id());
+      List<StructLike> rows = new ArrayList<>();
+      RewriteFiles rewrite = table.newRewrite();
+      for (FileScanTask task : ParquetFiles.plan(table, Expressions.alwaysTrue())) {
+        ParquetFiles.read(table.io(), task.file(), table.schema(), rows::add);
+        rewrite.deleteFile(task.file());
+      }
+      rewrite.addFile(ParquetFiles.write(table, rows)).commit();
 
-    assertThat(lake.rounds().numberAt(afterSecond)).hasValue(2);
-    assertThat(lake.rounds().numberAt(Instant.now())).hasValue(3);
+      assertThat(lake.rounds().numberAt(afterSecond)).hasValue(2);
+      assertThat(lake.rounds().numberAt(Instant.now())).hasValue(3);
+    }
   }
-}
 
-/** Batches change a few totals, many totals or the definitions, and are written by two jobs. */
+  /** Batches change a few totals, many totals or the definitions, and are written by two jobs. */
   @Test
   void everyKeptBatchIsReadBackAsItWasWritten() {
     Random random = new Random(15);

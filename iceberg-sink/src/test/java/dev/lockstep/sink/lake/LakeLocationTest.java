@@ -1,17 +1,17 @@
 package dev.lockstep.sink.lake;
 
-import java.util.HashSet;
-import java.util.Set;
-import dev.lockstep.core.state.Round;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.core.error.LockstepException;
+import dev.lockstep.core.state.Round;
 import dev.lockstep.sink.copy.CopyProgress;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
@@ -31,31 +31,42 @@ class LakeLocationTest {
   }
 
   /** Fails once to drop each table. */
-public static final class Reluctant extends JdbcCatalog {
-  private final Set<TableIdentifier> asked = new HashSet<>();
+  public static final class Reluctant extends JdbcCatalog {
+    private final Set<TableIdentifier> asked = new HashSet<>();
 
-  @Override
-  public boolean dropTable(TableIdentifier table, boolean purge) {
-    if (asked.add(table)) { throw new IllegalStateException("not now"); }
-    return super.dropTable(table, purge);
+    @Override
+    public boolean dropTable(TableIdentifier table, boolean purge) {
+      if (asked.add(table)) {
+        throw new IllegalStateException("not now");
+      }
+      return super.dropTable(table, purge);
+    }
   }
-}
 
-@TempDir Path folder;
+  @TempDir Path folder;
 
-@Test
-void aRemovalThatWasCutShortGoesOn() {
-  Map<String, String> catalog = Map.of("catalog-impl", Reluctant.class.getName(), "uri", "jdbc:sqlite:" + folder.resolve("catalog.db"), "warehouse", LocalFileIO.location(folder), "jdbc.schema-version", "V1");
-  LakeSettings settings = new LakeSettings("m", "", null, catalog, "lockstep");
-  try (Lake lake = Lake.open(settings)) {
-    lake.rounds().append(Round.NONE, 0);
-    lake.batches().table();
-    assertThatThrownBy(lake::destroy).hasMessage("not now");
+  @Test
+  void aRemovalThatWasCutShortGoesOn() {
+    Map<String, String> catalog =
+        Map.of(
+            "catalog-impl",
+            Reluctant.class.getName(),
+            "uri",
+            "jdbc:sqlite:" + folder.resolve("catalog.db"),
+            "warehouse",
+            LocalFileIO.location(folder),
+            "jdbc.schema-version",
+            "V1");
+    LakeSettings settings = new LakeSettings("m", "", null, catalog, "lockstep");
+    try (Lake lake = Lake.open(settings)) {
+      lake.rounds().append(Round.NONE, 0);
+      lake.batches().table();
+      assertThatThrownBy(lake::destroy).hasMessage("not now");
+    }
+    try (Lake lake = Lake.open(settings)) {
+      assertThatThrownBy(lake::destroy).hasMessage("not now");
+    }
   }
-  try (Lake lake = Lake.open(settings)) {
-    assertThatThrownBy(lake::destroy).hasMessage("not now");
-  }
-}
 
   @Test
   void worksWhereEachTableHasABucket() {

@@ -1,8 +1,7 @@
 package dev.lockstep.sink.trial;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import org.apache.iceberg.exceptions.ServiceUnavailableException;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.core.state.NameLimits;
 import dev.lockstep.sink.lake.Lake;
@@ -19,6 +18,7 @@ import java.util.stream.Stream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.exceptions.ForbiddenException;
+import org.apache.iceberg.exceptions.ServiceUnavailableException;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -46,15 +46,17 @@ class WriteTrialTest {
   }
 
   /** Is overloaded when a table is to leave its namespace. */
-public static final class Overloaded extends JdbcCatalog {
-  @Override
-  public void renameTable(TableIdentifier from, TableIdentifier to) {
-    if (!from.namespace().equals(to.namespace())) { throw new ServiceUnavailableException("busy"); }
-    super.renameTable(from, to);
+  public static final class Overloaded extends JdbcCatalog {
+    @Override
+    public void renameTable(TableIdentifier from, TableIdentifier to) {
+      if (!from.namespace().equals(to.namespace())) {
+        throw new ServiceUnavailableException("busy");
+      }
+      super.renameTable(from, to);
+    }
   }
-}
 
-/** Drops tables, but purges none. */
+  /** Drops tables, but purges none. */
   public static final class NoPurges extends JdbcCatalog {
     @Override
     public boolean dropTable(TableIdentifier table, boolean purge) {
@@ -106,13 +108,14 @@ public static final class Overloaded extends JdbcCatalog {
   }
 
   @Test
-void takesNoOutageForALimit() {
-  try (Lake lake = open(Map.of("catalog-impl", Overloaded.class.getName()))) {
-    assertThatThrownBy(() -> NameTrial.run(lake)).hasMessage("busy");
+  void takesNoOutageForALimit() {
+    try (Lake lake = open(Map.of("catalog-impl", Overloaded.class.getName()))) {
+      assertThatThrownBy(() -> NameTrial.run(lake)).hasMessage("busy");
+    }
   }
-}
 
-@Test void deletesTheFilesItselfWhereTheCatalogRefusesPurging() throws IOException {
+  @Test
+  void deletesTheFilesItselfWhereTheCatalogRefusesPurging() throws IOException {
     try (Lake lake = open(Map.of("catalog-impl", NoPurges.class.getName()))) {
       assertThat(WriteTrial.run(lake, 2, true).refusal()).isEmpty();
       assertLeftNothing(lake);

@@ -30,7 +30,6 @@ import dev.lockstep.postgres.sql.Session;
 import dev.lockstep.sink.commit.BatchCommitter;
 import dev.lockstep.sink.document.DocumentTable;
 import dev.lockstep.sink.lake.Lake;
-import dev.lockstep.sink.migration.Migration;
 import dev.lockstep.sink.trial.NameTrial;
 import dev.lockstep.sink.upkeep.Erasure;
 import java.sql.Connection;
@@ -154,7 +153,7 @@ final class Bootstrap {
   private void prepareLake() throws SQLException {
     OlderJob.refuse(config, lake, source);
 
-if (config.eraseWithin() != null) {
+    if (config.eraseWithin() != null) {
       Erasure.requireDeletes(lake.batches().table());
     }
     new DocumentTable(lake).migrate();
