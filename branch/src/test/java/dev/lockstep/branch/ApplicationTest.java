@@ -1,5 +1,7 @@
 package dev.lockstep.branch;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.sink.document.Documents;
 import static dev.lockstep.branch.TestBranches.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -240,7 +242,7 @@ class ApplicationTest {
 
   @Test
   @Order(6)
-  void aColumnThatARuleLeavesOutIsNotStoredWithAConflict() throws SQLException, IOException {
+  void aColumnThatARuleLeavesOutIsNotStoredWithAConflict() throws SQLException {
     dev.execute(
         "CREATE TABLE people (id int PRIMARY KEY, name text, pin text); INSERT INTO people VALUES (1, 'name-of-ann', 'pin-of-ann')");
     assertThat(both.up(Strategy.FAIL).status()).isEqualTo(Status.FAILED);
@@ -321,16 +323,9 @@ class ApplicationTest {
     return conflict.row() == null ? "" : String.join(",", conflict.row().key().values());
   }
 
-  private List<Path> documentsWith(String value) throws IOException {
-    List<Path> found = new ArrayList<>();
-    // Unlike Files.walk, this listing passes over the files that a running job deletes meanwhile.
-    for (FileInfo listed : new LocalFileIO().listPrefix(LocalFileIO.location(folder))) {
-      Path file = LocalFileIO.path(listed.location());
-      if (file.toString().matches(".*/(merges|branches)/.*")
-          && Files.readString(file, StandardCharsets.UTF_8).contains(value)) {
-        found.add(file);
-      }
-    }
-    return found;
-  }
+  private List<String> documentsWith(String text) {
+ try (Lake lake = Lake.open(both.config.resolve().lake())) {
+  return Stream.of(Documents.BRANCHES, Documents.MERGES).flatMap(kind -> new Documents<>(lake, kind, JsonNode.class).all().stream()).map(JsonNode::toString).filter(json -> json.contains(text)).toList();
+ }
+}
 }

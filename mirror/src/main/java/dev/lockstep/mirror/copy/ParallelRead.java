@@ -1,5 +1,6 @@
 package dev.lockstep.mirror.copy;
 
+import java.time.Instant;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.lockstep.core.runtime.Threads;
@@ -48,8 +49,10 @@ final class ParallelRead {
   private static final Duration LOCK_PAUSE = Duration.ofMillis(50);
   private static final Duration LOOK_PERIOD = Duration.ofMillis(500);
 
-  private record Ended(
-      CopyRanges task, CopyRanges.@Nullable Result result, @Nullable Throwable failure) {}
+  /** Each report is a commit. */
+private static final Duration REPORT_PERIOD = Duration.ofSeconds(2);
+
+private record Ended(CopyRanges task, CopyRanges.@Nullable Result result, @Nullable Throwable failure) {}
 
   private final TaskContext context;
   private final RangeReader.Subject subject;
@@ -61,7 +64,7 @@ final class ParallelRead {
   private final int readers;
   private final BlockingQueue<Ended> ended = new LinkedBlockingQueue<>();
   private @Nullable CopyProgress reported;
-  private int running;
+  private Instant reportAt = Instant.EPOCH; private int running;
   private long bytesPerSecond;
   private boolean wanted = true;
   private @Nullable Exception failure;
@@ -194,7 +197,7 @@ final class ParallelRead {
       long pages = copy.ranges().stream().mapToLong(CopiedRange::pages).sum();
       CopyProgress progress =
           new CopyProgress(copy.generation(), rows, pages, leaves.allPages(), null);
-      if (!progress.equals(reported)) {
+      if (!progress.equals(reported) && !reportAt.isAfter(Instant.now())) { reportAt = Instant.now().plus(REPORT_PERIOD);
         CopyProgress.in(context.lake()).put(table, progress);
         reported = progress;
       }
