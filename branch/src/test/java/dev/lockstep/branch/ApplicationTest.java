@@ -1,11 +1,10 @@
 package dev.lockstep.branch;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import dev.lockstep.sink.document.Documents;
 import static dev.lockstep.branch.TestBranches.rows;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.branch.report.Conflict;
 import dev.lockstep.branch.report.Merge;
 import dev.lockstep.branch.report.RenumberedKey;
@@ -13,21 +12,18 @@ import dev.lockstep.branch.report.Resolution;
 import dev.lockstep.branch.report.Status;
 import dev.lockstep.branch.report.Strategy;
 import dev.lockstep.core.retention.Lifetimes;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
-import dev.lockstep.sink.lake.LocalFileIO;
 import dev.lockstep.sink.upkeep.MergeErasure;
 import dev.lockstep.testkit.TestDatabase;
 import java.io.IOException;
-import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
-import org.apache.iceberg.io.FileInfo;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.MethodOrderer;
@@ -324,8 +320,12 @@ class ApplicationTest {
   }
 
   private List<String> documentsWith(String text) {
- try (Lake lake = Lake.open(both.config.resolve().lake())) {
-  return Stream.of(Documents.BRANCHES, Documents.MERGES).flatMap(kind -> new Documents<>(lake, kind, JsonNode.class).all().stream()).map(JsonNode::toString).filter(json -> json.contains(text)).toList();
- }
-}
+    try (Lake lake = Lake.open(both.config.resolve().lake())) {
+      return Stream.of(Documents.BRANCHES, Documents.MERGES)
+          .flatMap(kind -> new Documents<>(lake, kind, JsonNode.class).all().stream())
+          .map(JsonNode::toString)
+          .filter(json -> json.contains(text))
+          .toList();
+    }
+  }
 }

@@ -51,8 +51,16 @@ class CheckTest {
               .formatted(folder));
 
       assertThat(mirror.must("check").out()).contains("Ready for");
+      assertThat(mirror.must("check", "--write").out())
+          .contains("advice: the catalog expires snapshots");
+
+      mirror.configure(
+          mirror.database().url(),
+          "lake: {catalog: {type: jdbc, uri: 'jdbc:sqlite:%s/other.db', warehouse: 'file:///dev/null/lake'}}"
+              .formatted(folder));
+
       assertThat(mirror.run("check", "--write").out())
-          .contains("error: cannot expire a snapshot", "gc.enabled", "Not ready");
+          .contains("error: cannot create a table", "Not ready");
     }
   }
 

@@ -137,13 +137,16 @@ class LifecycleTest {
 
   @Test
   void statusKnowsTheLastApplyThoughItsBatchIsTrimmed() {
-    try (Mirror mirror = new Mirror(folder, "CREATE TABLE t (id int PRIMARY KEY)")) {
+    try (Mirror mirror =
+        new Mirror(folder, "CREATE TABLE t (id int PRIMARY KEY); CREATE TABLE u ()")) {
       mirror.configure(mirror.database().url(), "apply-interval: 1h");
       try (EmbeddedJob job = EmbeddedJob.start(mirror.config(), Goal.RUN);
           Lake lake = mirror.lake()) {
         await()
             .atMost(Duration.ofMinutes(1))
             .until(() -> mirror.status().at("/tables/0/snapshot_id").isNumber());
+        // The last batch that defines tables is kept, so there has to be a later one.
+        mirror.database().execute("INSERT INTO t VALUES (1); ALTER TABLE u ADD n int");
         await()
             .atMost(Duration.ofMinutes(1))
             .until(

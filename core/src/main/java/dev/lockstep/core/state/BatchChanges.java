@@ -16,7 +16,7 @@ import org.jspecify.annotations.Nullable;
  * @param base the number of the batch that has the definitions
  * @param totalsByTable those that differ from the base's
  */
-@StoredDocument(name = "batch-changes")
+@StoredDocument(name = "short-batch")
 public record BatchChanges(
     long base,
     long batch,

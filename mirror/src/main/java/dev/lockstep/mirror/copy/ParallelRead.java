@@ -1,6 +1,5 @@
 package dev.lockstep.mirror.copy;
 
-import java.time.Instant;
 import static java.util.Objects.requireNonNullElse;
 
 import dev.lockstep.core.runtime.Threads;
@@ -20,6 +19,7 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -50,9 +50,10 @@ final class ParallelRead {
   private static final Duration LOOK_PERIOD = Duration.ofMillis(500);
 
   /** Each report is a commit. */
-private static final Duration REPORT_PERIOD = Duration.ofSeconds(2);
+  private static final Duration REPORT_PERIOD = Duration.ofSeconds(2);
 
-private record Ended(CopyRanges task, CopyRanges.@Nullable Result result, @Nullable Throwable failure) {}
+  private record Ended(
+      CopyRanges task, CopyRanges.@Nullable Result result, @Nullable Throwable failure) {}
 
   private final TaskContext context;
   private final RangeReader.Subject subject;
@@ -64,7 +65,8 @@ private record Ended(CopyRanges task, CopyRanges.@Nullable Result result, @Nulla
   private final int readers;
   private final BlockingQueue<Ended> ended = new LinkedBlockingQueue<>();
   private @Nullable CopyProgress reported;
-  private Instant reportAt = Instant.EPOCH; private int running;
+  private Instant reportAt = Instant.EPOCH;
+  private int running;
   private long bytesPerSecond;
   private boolean wanted = true;
   private @Nullable Exception failure;
@@ -197,7 +199,8 @@ private record Ended(CopyRanges task, CopyRanges.@Nullable Result result, @Nulla
       long pages = copy.ranges().stream().mapToLong(CopiedRange::pages).sum();
       CopyProgress progress =
           new CopyProgress(copy.generation(), rows, pages, leaves.allPages(), null);
-      if (!progress.equals(reported) && !reportAt.isAfter(Instant.now())) { reportAt = Instant.now().plus(REPORT_PERIOD);
+      if (!progress.equals(reported) && !reportAt.isAfter(Instant.now())) {
+        reportAt = Instant.now().plus(REPORT_PERIOD);
         CopyProgress.in(context.lake()).put(table, progress);
         reported = progress;
       }
