@@ -87,7 +87,8 @@ class CatalogUpkeepTest extends MirrorSuite {
     List<DataFile> files = Changelogs.files(changelog, Long.MIN_VALUE, Long.MAX_VALUE);
     assertThat(files).as("the marker, an applied change and an unapplied one").hasSize(3);
     List<StructLike> rows = new ArrayList<>();
-    RewriteFiles rewrite = changelog.newRewrite();
+    RewriteFiles rewrite =
+        changelog.newRewrite().validateFromSnapshot(changelog.currentSnapshot().snapshotId());
     for (DataFile file : List.of(files.get(0), files.get(2))) {
       ParquetFiles.read(changelog.io(), file, changelog.schema(), rows::add);
       rewrite.deleteFile(file);
