@@ -32,7 +32,7 @@ import org.apache.iceberg.expressions.Expressions;
 final class Audit {
   /** Any lost, doubled or stale row changes one of these. */
   private static final String SUMS =
-      "SELECT concat_ws(' ', count(*), sum(id), sum(total), coalesce(sum(length(note)), 0)) FROM ";
+      "SELECT concat_ws(' ', count(*), sum(id), sum(total), coalesce(sum(length(note::text)), 0)) FROM ";
 
   private Audit() {}
 

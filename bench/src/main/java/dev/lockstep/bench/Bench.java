@@ -77,12 +77,25 @@ public final class Bench {
     Scenario least = Scenario.START_UP.withRival(scenarios.stream().anyMatch(Scenario::rival));
     Map<Trial.Step, Figures> startUp = measure(least, Math.min(repeat, START_UP_RUNS));
     startUp.forEach((step, figures) -> print(least, step, figures));
+    List<String> serverTimes = new ArrayList<>();
     for (Scenario scenario : scenarios) {
       measure(scenario, repeat)
           .forEach(
-              (step, figures) ->
-                  print(scenario, step, figures.less(requireNonNull(startUp.get(step)))));
+              (step, measured) -> {
+                Figures figures = measured.less(requireNonNull(startUp.get(step)));
+                print(scenario, step, figures);
+                serverTimes.add(
+                    String.format(
+                        Locale.ROOT,
+                        "%s, %s, %s: %.1f",
+                        scenario.name(),
+                        step.phase(),
+                        step.contender(),
+                        figures.serverCpuSeconds()));
+              });
     }
+    System.out.println("\nThe server's CPU seconds:\n");
+    serverTimes.forEach(line -> System.out.println("- " + line));
   }
 
   private Map<Trial.Step, Figures> measure(Scenario scenario, int repeat)

@@ -7,7 +7,7 @@ import java.util.Comparator;
 import java.util.List;
 
 /**
- * What one phase cost its process. The server's share is in the wall time only.
+ * What one phase cost its process. And what it cost the server meanwhile.
  *
  * @param store how many files were opened, written, deleted or listed
  * @param catalog how many tables and views were loaded or committed
@@ -19,7 +19,8 @@ record Figures(
     long peakMegabytes,
     long store,
     long catalog,
-    double commitSeconds) {
+    double commitSeconds,
+    double serverCpuSeconds) {
   /** This process so far. */
   static Figures now() throws IOException {
     long peak =
@@ -34,6 +35,7 @@ record Figures(
         peak,
         CountingFileIO.REQUESTS.get(),
         CountingCatalog.REQUESTS.get(),
+        0,
         0);
   }
 
@@ -45,11 +47,17 @@ record Figures(
         peakMegabytes,
         store,
         catalog,
-        commitSeconds);
+        commitSeconds,
+        serverCpuSeconds - other.serverCpuSeconds);
   }
 
   Figures withCommit(double longest) {
-    return new Figures(seconds, cpuSeconds, peakMegabytes, store, catalog, longest);
+    return new Figures(
+        seconds, cpuSeconds, peakMegabytes, store, catalog, longest, serverCpuSeconds);
+  }
+
+  Figures withServerCpu(double used) {
+    return new Figures(seconds, cpuSeconds, peakMegabytes, store, catalog, commitSeconds, used);
   }
 
   static Figures median(List<Figures> runs) {

@@ -12,7 +12,7 @@ import java.util.Map;
 
 /** The commands that drive {@code bin/lockstep}. One that fails leaves its lake and its logs. */
 final class LauncherBench {
-  static final List<String> COMMANDS = List.of("soak", "large-update");
+  static final List<String> COMMANDS = List.of("soak", "large-update", "random-keys");
 
   private LauncherBench() {}
 
@@ -23,8 +23,15 @@ final class LauncherBench {
       if (command.equals("soak")) {
         soak(server, folder, arguments).run();
       } else {
-        List<Long> sizes = arguments.stream().map(Long::valueOf).toList();
-        new LargeUpdate(server, folder).run(sizes.isEmpty() ? LargeUpdate.USUAL_SIZES : sizes);
+        List<Long> sizes =
+            arguments.isEmpty()
+                ? LargeUpdate.USUAL_SIZES
+                : arguments.stream().map(Long::valueOf).toList();
+        if (command.equals("random-keys")) {
+          new RandomKeys(server, folder).run(sizes);
+        } else {
+          new LargeUpdate(server, folder).run(sizes);
+        }
       }
     }
     new LocalFileIO().deletePrefix(LocalFileIO.location(folder));

@@ -5,8 +5,10 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
@@ -42,6 +44,10 @@ record Scenario(
     WIDE(50, 50, 0),
     /** The same with FULL identity, without which Flink CDC loses those values. */
     WIDE_FULL(50, 50, 0),
+    /** As {@link #MIXED}, by a random {@code uuid}. */
+    UUID(70, 25, 5),
+    /** Updates by a random {@code uuid} that leave 8 kB of {@code jsonb} unchanged. */
+    UUID_WIDE(0, 100, 0),
     /** Rows with 100 MB that hardly compress. */
     HUGE(1, 1, 0);
 
@@ -55,6 +61,10 @@ record Scenario(
       this.deletes = deletes;
     }
 
+    boolean hasRandomKey() {
+      return this == UUID || this == UUID_WIDE;
+    }
+
     int size() {
       return inserts + updates + deletes;
     }
@@ -66,6 +76,8 @@ record Scenario(
   static final List<Scenario> ALL =
       List.of(
           new Scenario("mixed", Mix.MIXED, 1, 1_000_000, 1_000_000, true, 2, 0),
+          new Scenario("uuid", Mix.UUID, 1, 1_000_000, 1_000_000, true, 2, 0),
+          new Scenario("uuid-wide", Mix.UUID_WIDE, 1, 50_000, 5_000, false, 2, 0),
           new Scenario("inserts", Mix.INSERTS, 1, 100_000, 1_000_000, true, 2, 0),
           new Scenario("scattered", Mix.UPDATES, 1, 1_000_000, 200_000, true, 2, 0),
           new Scenario("pgbench", Mix.SMALL, 4, 50_000, 200_000, true, 2, 0),
@@ -103,35 +115,68 @@ record Scenario(
 
   /** A script of the benchmark, with this scenario's numbers in it. */
   String script(String resource) throws IOException {
-    int digests =
-        mix == Mix.HUGE ? (100 << 20) / 32 : mix == Mix.WIDE || mix == Mix.WIDE_FULL ? 250 : 1;
     Map<String, Object> values =
-        Map.of(
-            "tables",
-            tables,
-            "rows",
-            rows,
-            "transactions",
-            mix == Mix.SMALL ? 0 : changes / mix.size(),
-            "inserts",
-            mix.inserts,
-            "updates",
-            mix.updates,
-            "deletes",
-            mix.deletes,
-            "last",
-            LAST_ID,
-            "identity",
-            mix == Mix.WIDE_FULL ? "FULL" : "DEFAULT",
-            "note",
-            digests > 1
-                ? "string_agg(md5(n || '/' || part), '') FROM generate_series(1, "
-                    + digests
-                    + ") part"
-                : "'about ' || md5('n' || n)");
+        new HashMap<>(
+            Map.of(
+                "tables",
+                tables,
+                "rows",
+                rows,
+                "transactions",
+                mix == Mix.SMALL ? 0 : changes / mix.size(),
+                "inserts",
+                mix.inserts,
+                "updates",
+                mix.updates,
+                "deletes",
+                mix.deletes,
+                "last",
+                LAST_ID,
+                "identity",
+                mix == Mix.WIDE_FULL ? "FULL" : "DEFAULT",
+                "note",
+                note(),
+                "noteType",
+                mix == Mix.UUID_WIDE ? "jsonb" : "text"));
+    values.putAll(
+        mix.hasRandomKey()
+            ? Map.of(
+                "key",
+                "uid",
+                "keyType",
+                "uuid",
+                "keyOfN",
+                "md5('k' || n)::uuid",
+                "moreColumns",
+                ", uid uuid",
+                "moreValues",
+                ", key_of(n)")
+            : Map.of(
+                "key",
+                "id",
+                "keyType",
+                "bigint",
+                "keyOfN",
+                "n",
+                "moreColumns",
+                "",
+                "moreValues",
+                ""));
+
     return Pattern.compile("\\{(\\w+)}")
         .matcher(resource(resource))
         .replaceAll(hole -> Matcher.quoteReplacement(String.valueOf(values.get(hole.group(1)))));
+  }
+
+  private String note() {
+    String digests = "string_agg(md5(n || '/' || part), '')";
+    return switch (mix) {
+      case HUGE -> digests + " FROM generate_series(1, " + (100 << 20) / 32 + ") part";
+      case WIDE, WIDE_FULL -> digests + " FROM generate_series(1, 250) part";
+      case UUID_WIDE ->
+          "jsonb_build_object('digests', " + digests + ") FROM generate_series(1, 250) part";
+      default -> "'about ' || md5('n' || n)";
+    };
   }
 
   static String resource(String name) throws IOException {

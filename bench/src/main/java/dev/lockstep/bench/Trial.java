@@ -11,6 +11,7 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -40,6 +41,7 @@ final class Trial {
           "--add-opens=java.base/java.util=ALL-UNNAMED");
 
   private static final int PATIENCE_MINUTES = 20;
+  private static final double TICKS_PER_SECOND = 100;
   private static final Pattern COMMITTED = Pattern.compile("committed in (\\d+) ms");
 
   /** One line of the report. */
@@ -207,22 +209,48 @@ final class Trial {
         List.of("-cp", firstOnClassPath + System.getProperty("java.class.path"), main.getName()));
     command.addAll(List.of(arguments));
     Path out = folder.resolve(name + ".json");
+    double cpu = serverCpu();
     execute(new ProcessBuilder(command).redirectOutput(out.toFile()), name);
     return Json.read(
-        Files.readAllLines(out).stream()
-            .filter(line -> line.startsWith("{"))
-            .findFirst()
-            .orElseThrow(),
-        Figures.class);
+            Files.readAllLines(out).stream()
+                .filter(line -> line.startsWith("{"))
+                .findFirst()
+                .orElseThrow(),
+            Figures.class)
+        .withServerCpu(serverCpu() - cpu);
+  }
+
+  /**
+   * Of all the server's processes so far. Linux adds that of one that has ended to its parent's.
+   */
+  private double serverCpu() throws IOException {
+    try (Connection connection = server.connect("postgres")) {
+      long pid = Queries.number(connection, "SELECT pg_backend_pid()");
+      ProcessHandle postmaster = ProcessHandle.of(pid).flatMap(ProcessHandle::parent).orElseThrow();
+      String[] stat =
+          Files.readString(Path.of("/proc/" + postmaster.pid() + "/stat")).split(" ", -1);
+      double ended = (Long.parseLong(stat[15]) + Long.parseLong(stat[16])) / TICKS_PER_SECOND;
+      return ended
+          + postmaster
+                  .children()
+                  .flatMap(child -> child.info().totalCpuDuration().stream())
+                  .mapToLong(Duration::toMillis)
+                  .sum()
+              / 1e3;
+    } catch (SQLException e) {
+      throw new IOException(e);
+    }
   }
 
   private void client(String phase, String program, String... arguments) throws IOException {
     ProcessBuilder command = Clients.command(server, program, arguments);
     command.command().add("--dbname=" + database);
+    double cpu = serverCpu();
     long start = System.nanoTime();
     execute(command, program);
     figures.put(
-        new Step(phase, CLIENT), new Figures((System.nanoTime() - start) / 1e9, 0, 0, 0, 0, 0));
+        new Step(phase, CLIENT),
+        new Figures((System.nanoTime() - start) / 1e9, 0, 0, 0, 0, 0, serverCpu() - cpu));
   }
 
   private void execute(ProcessBuilder command, String name) throws IOException {

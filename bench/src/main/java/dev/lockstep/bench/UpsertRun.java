@@ -32,7 +32,7 @@ import org.slf4j.LoggerFactory;
  */
 public final class UpsertRun {
   private static final String COLUMNS =
-      "(id BIGINT, customer INT, status STRING, total DECIMAL(12, 2), weight DOUBLE, paid BOOLEAN, placed TIMESTAMP(6), due DATE, reference STRING, note STRING, PRIMARY KEY (id) NOT ENFORCED)";
+      "(id BIGINT, customer INT, status STRING, total DECIMAL(12, 2), weight DOUBLE, paid BOOLEAN, placed TIMESTAMP(6), due DATE, reference STRING, note STRING, %s NOT ENFORCED)";
   private static final Duration QUIET = Duration.ofMillis(100);
 
   /**
@@ -146,14 +146,19 @@ public final class UpsertRun {
             + options(CountingCatalog.properties(Path.of(order.lake()), 0))
             + ")");
     sql.executeSql("CREATE DATABASE IF NOT EXISTS lockstep.`public`");
+    String columns =
+        COLUMNS.formatted(
+            order.scenario().mix().hasRandomKey()
+                ? "uid STRING, PRIMARY KEY (uid)"
+                : "PRIMARY KEY (id)");
     StreamStatementSet inserts = sql.createStatementSet();
     for (String table : order.scenario().tableNames()) {
       sql.executeSql(
-          "CREATE TABLE " + table + COLUMNS + " WITH (" + options(source(order, table)) + ")");
+          "CREATE TABLE " + table + columns + " WITH (" + options(source(order, table)) + ")");
       sql.executeSql(
           "CREATE TABLE IF NOT EXISTS lockstep.`public`."
               + table
-              + COLUMNS
+              + columns
               + " WITH ('format-version' = '2', 'write.upsert.enabled' = 'true', 'write.parquet.compression-level' = '1')");
       // A snapshot has each key once, so it needs no deletes.
       inserts.addInsertSql(

@@ -13,12 +13,12 @@ BEGIN
         USING {rows} + turn * {inserts} + 1, {rows} + (turn + 1) * {inserts};
     END IF;
     IF {updates} > 0 THEN
-      EXECUTE format('UPDATE %I SET status = ''paid'', total = total + 1 WHERE id = ANY ($1)', name)
-        USING ARRAY(SELECT (turn * {updates} + u) * 611953 % {rows} + 1 FROM generate_series(1, {updates}) u);
+      EXECUTE format('UPDATE %I SET status = ''paid'', total = total + 1 WHERE {key} = ANY ($1)', name)
+        USING ARRAY(SELECT key_of((turn * {updates} + u) * 611953 % {rows} + 1) FROM generate_series(1, {updates}) u);
     END IF;
     IF {deletes} > 0 THEN
-      EXECUTE format('DELETE FROM %I WHERE id > $1 AND id <= $1 + {deletes}', name)
-        USING {rows} + greatest(turn - 1, 0) * {inserts};
+      EXECUTE format('DELETE FROM %I WHERE {key} = ANY ($1)', name)
+        USING ARRAY(SELECT key_of({rows} + greatest(turn - 1, 0) * {inserts} + d) FROM generate_series(1, {deletes}) d);
     END IF;
     COMMIT;
   END LOOP;

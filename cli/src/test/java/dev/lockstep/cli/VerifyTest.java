@@ -8,7 +8,7 @@ import dev.lockstep.job.EmbeddedJob;
 import dev.lockstep.job.Goal;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
-import dev.lockstep.sink.lake.Row;
+import dev.lockstep.sink.parquet.Row;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;

@@ -12,6 +12,13 @@ final class DeleteIndex {
   static final int ABSENT = -1;
 
   private int[] slots = new int[64];
+
+  /**
+   * Eight bits for each slot. Most rows have no delete, and this says so from the processor's
+   * cache.
+   */
+  private long[] filter = new long[8];
+
   private int[] hashes = new int[32];
   private int[] keyEnds = new int[32];
   private int[] counts = new int[32];
@@ -42,6 +49,9 @@ final class DeleteIndex {
   }
 
   int find(RowKey key, int hash) {
+    if ((filter[filterWord(hash)] & (1L << hash)) == 0) {
+      return ABSENT;
+    }
     int mask = slots.length - 1;
     for (int slot = hash & mask; slots[slot] != 0; slot = (slot + 1) & mask) {
       int entry = slots[slot] - 1;
@@ -107,12 +117,18 @@ final class DeleteIndex {
     counts = Arrays.copyOf(counts, 2 * size);
     lastSequences = Arrays.copyOf(lastSequences, 2 * size);
     slots = new int[4 * size];
+    filter = new long[slots.length / 8];
     for (int entry = 0; entry < size; entry++) {
       link(entry);
     }
   }
 
+  private int filterWord(int hash) {
+    return (hash >>> 6) & (filter.length - 1);
+  }
+
   private void link(int entry) {
+    filter[filterWord(hashes[entry])] |= 1L << hashes[entry];
     int mask = slots.length - 1;
     int slot = hashes[entry] & mask;
     while (slots[slot] != 0) {

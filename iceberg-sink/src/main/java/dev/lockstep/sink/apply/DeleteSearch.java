@@ -7,6 +7,7 @@ import dev.lockstep.sink.part.Limits;
 import dev.lockstep.sink.part.Part;
 import dev.lockstep.sink.part.Parts;
 import dev.lockstep.sink.part.Positions;
+import dev.lockstep.sink.row.KeySearch;
 import dev.lockstep.sink.row.RowKey;
 import dev.lockstep.sink.row.TargetCursor;
 import dev.lockstep.sink.targets.DivergedException;
@@ -14,13 +15,16 @@ import dev.lockstep.sink.targets.TargetFile;
 import dev.lockstep.sink.targets.TargetFiles;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.function.Function;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Finds the row that each delete of a merge removes: first among the inserts being merged, and only
@@ -88,12 +92,14 @@ final class DeleteSearch {
   private void matchFew() {
     Matches matches = new Matches(form.isKeyed());
     KeyRange range = new KeyRange(form.identity());
+    KeySearch search = new KeySearch(form.shape(), form.version());
     RowKey key = form.newKey();
     deletes.read(
         form.identity(),
         (file, row) -> {
           if (row.isDelete() && matches.addDelete(key.of(row), row.sequence())) {
             range.add(row);
+            search.add(row);
           }
         });
     if (matches.deletes().pending() == 0) {
@@ -111,16 +117,39 @@ final class DeleteSearch {
               .filter(file -> range.mayBeIn(file.data()))
               .sorted(TargetFile.OLDEST_FIRST.reversed())
               .toList();
-      searchTarget(matches);
+      searchTarget(matches, searchIndexes(matches, search));
     }
     collect(matches.result());
   }
 
-  private void searchTarget(Matches matches) {
+  /** Moves the candidates that have an index to the front, and returns how many those are. */
+  private int searchIndexes(Matches matches, KeySearch search) {
+    RowKey key = form.newKey();
+    List<TargetFile> searched = new ArrayList<>();
+    List<TargetFile> rest = new ArrayList<>();
+    for (TargetFile file : candidates) {
+      Optional<RoaringBitmap> rows =
+          matches.deletes().pending() == 0
+              ? Optional.empty()
+              : search.candidates(parts.io(), file.data());
+      int index = searched.size();
+      rows.ifPresent(
+          positions ->
+              file.ref(List.of())
+                  .keys(parts.io(), search, positions)
+                  .forEach(
+                      (position, row) -> matches.offerTargetRow(key.of(row), index, position)));
+      (rows.isPresent() ? searched : rest).add(file);
+    }
+    candidates = Stream.concat(searched.stream(), rest.stream()).toList();
+    return searched.size();
+  }
+
+  private void searchTarget(Matches matches, int first) {
     RowKey key = form.newKey();
     TargetCursor cursor = form.newCursor(form.identity());
-    int next = endOfStep(0, limits.inlineCost());
-    for (int i = 0; i < next && matches.deletes().pending() > 0; i++) {
+    int next = endOfStep(first, limits.inlineCost());
+    for (int i = first; i < next && matches.deletes().pending() > 0; i++) {
       int file = i;
       candidates
           .get(i)

@@ -7,7 +7,9 @@ import dev.lockstep.core.value.Cells;
 import dev.lockstep.core.value.Values;
 import dev.lockstep.sink.lake.ChangelogSchema;
 import dev.lockstep.sink.lake.FileStatistics;
+import dev.lockstep.sink.part.Cost;
 import dev.lockstep.sink.part.Positions;
+import dev.lockstep.sink.row.KeySearch;
 import dev.lockstep.sink.row.RowKey;
 import dev.lockstep.sink.row.TargetCursor;
 import dev.lockstep.sink.spill.Sorter;
@@ -31,6 +33,7 @@ import java.util.stream.IntStream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.io.FileIO;
 import org.jspecify.annotations.Nullable;
+import org.roaringbitmap.RoaringBitmap;
 
 /**
  * Links each incomplete insert, one that lacks unchanged values, to the row that its update
@@ -188,22 +191,38 @@ final class UpdateChains implements AutoCloseable {
   private void linkToTarget(FileIO io, Sorter<SortEntry> byKey) {
     List<DataFile> files = target.stream().map(file -> file.data().open()).toList();
     CandidateFiles candidates = new CandidateFiles(form, files, KeyRange::mayBeIn);
+    KeySearch search = new KeySearch(form.shape(), form.version());
     readOldKeys(
         (delete, insert) -> {
           if (links.get(2 * insert + 1) < 0) {
             candidates.add(delete.identity());
+            search.add(delete.identity());
           }
         });
-    allowance.readKeys(
-        candidates.indexes().stream().map(files::get).mapToLong(form::costOfIdentity).sum());
     RowKey key = form.newKey();
-    TargetCursor cursor = form.newCursor(form.identity());
+    List<Integer> unindexed = new ArrayList<>();
     for (int index : candidates.indexes()) {
+      int file = history.files().size() + index;
+      RoaringBitmap positions = search.candidates(io, files.get(index)).orElse(null);
+      if (positions == null) {
+        unindexed.add(index);
+      } else {
+        allowance.readKeys(Cost.FILE + positions.getLongCardinality() * KeySearch.ROWS_PER_CHECK);
+        target
+            .get(index)
+            .keys(io, search, positions)
+            .forEach((position, row) -> addRow(byKey, key.of(row), 0, file, position));
+      }
+    }
+    allowance.readKeys(unindexed.stream().map(files::get).mapToLong(form::costOfIdentity).sum());
+    TargetCursor cursor = form.newCursor(form.identity());
+    for (int index : unindexed) {
       int file = history.files().size() + index;
       target
           .get(index)
           .read(io, cursor, row -> addRow(byKey, key.of(row), 0, file, row.position()));
     }
+
     linkInOrder(byKey, update -> {});
   }
 

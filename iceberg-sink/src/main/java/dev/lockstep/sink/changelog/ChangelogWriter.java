@@ -2,11 +2,12 @@ package dev.lockstep.sink.changelog;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.core.runtime.MemoryBudget;
 import dev.lockstep.core.runtime.RowLimit;
 import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.RollingWriter;
-import dev.lockstep.sink.lake.Row;
+import dev.lockstep.sink.parquet.Row;
 import java.nio.BufferUnderflowException;
 import java.time.Duration;
 import java.time.Instant;
@@ -21,8 +22,14 @@ import org.jspecify.annotations.Nullable;
 
 /** Writes one writer's share of each batch as Parquet files, which it leaves to the committer. */
 public final class ChangelogWriter {
-  /** Each open file holds a row group in memory. */
-  private static final int MAX_OPEN_FILES = 6;
+  /** Each open file holds up to a row group in memory. These are kept whatever they hold. */
+  private static final int FEWEST_OPEN_FILES = 6;
+
+  /** More stay open while all together have been given little, as when many tables are busy. */
+  private static final int MOST_OPEN_FILES = 256;
+
+  private static final long EMPTY_COLUMN_BYTES = 2048;
+  private static final long MOST_OPEN_BYTES = MemoryBudget.PROCESS.bytes() / 32;
 
   /** An open file keeps the credentials that it began with, and a catalog may let those end. */
   private static final Duration LONGEST_OPEN = Duration.ofMinutes(5);
@@ -32,6 +39,7 @@ public final class ChangelogWriter {
   private final Lake lake;
   private final Changelogs changelogs;
   private final Map<Destination, RollingWriter> open = new LinkedHashMap<>(16, 0.75f, true);
+  private final Map<Integer, Long> bytesByTable = new HashMap<>();
   private final Map<Integer, Table> loaded = new HashMap<>();
   private final List<WrittenChanges.File> files = new ArrayList<>();
   private final Map<Integer, WrittenChanges.Failure> failures = new HashMap<>();
@@ -67,7 +75,12 @@ public final class ChangelogWriter {
       }
       fail(header.table(), false, lake.settings().failure("a row cannot be written", e).summary());
     }
-    while (open.size() > MAX_OPEN_FILES) {
+    bytesByTable.merge(
+        header.table(),
+        Math.max(chunk.changes().length, header.columns().size() * EMPTY_COLUMN_BYTES),
+        Long::sum);
+    while (open.size() > MOST_OPEN_FILES
+        || (open.size() > FEWEST_OPEN_FILES && openBytes() > MOST_OPEN_BYTES)) {
       close(open.keySet().iterator().next());
     }
   }
@@ -105,7 +118,12 @@ public final class ChangelogWriter {
     List.copyOf(open.keySet()).forEach(this::close);
   }
 
+  private long openBytes() {
+    return bytesByTable.values().stream().mapToLong(Long::longValue).sum();
+  }
+
   private void close(Destination destination) {
+    bytesByTable.remove(destination.table());
     try (RollingWriter writer = requireNonNull(open.remove(destination))) {
       for (DataFile file : writer.finish()) {
         files.add(

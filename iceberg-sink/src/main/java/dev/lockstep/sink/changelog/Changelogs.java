@@ -10,11 +10,11 @@ import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.RollingWriter;
 import dev.lockstep.sink.lake.TableEdit;
+import dev.lockstep.sink.parquet.FileSettings;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
@@ -29,7 +29,6 @@ import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.io.OutputFile;
-import org.apache.iceberg.parquet.Parquet;
 import org.apache.iceberg.types.Types;
 
 /** The changelog tables of a mirror. Each is named by its table's id, so no rename touches it. */
@@ -45,7 +44,7 @@ public final class Changelogs {
 
   /** A file is the least that one part of an apply takes on, so its rows are limited too. */
   private static final RollingWriter.Sizes SIZES =
-      new RollingWriter.Sizes(128 << 20, 2_000_000, ParquetFiles.ROW_GROUP_BYTES);
+      new RollingWriter.Sizes(128 << 20, 2_000_000, FileSettings.ROW_GROUP_BYTES);
 
   private final Lake lake;
 
@@ -80,7 +79,7 @@ public final class Changelogs {
   /** Opens a file for rows that have these columns. */
   public static DataWriter<StructLike> open(
       OutputFile file, List<Column> columns, List<Integer> key) {
-    return ParquetFiles.open(builder(file, columns, key));
+    return builder(file, columns, key).open();
   }
 
   /** Opens new files for any number of rows of any size, which this batch will commit. */
@@ -99,8 +98,7 @@ public final class Changelogs {
     return "batch" + batch + "-";
   }
 
-  private static Parquet.DataWriteBuilder builder(
-      OutputFile file, List<Column> columns, List<Integer> key) {
+  private static FileSettings builder(OutputFile file, List<Column> columns, List<Integer> key) {
     Schema schema = ChangelogSchema.of(columns);
     // Only the key and the order prune a changelog; other bounds would just fill manifests.
     Map<String, String> statistics =
@@ -114,31 +112,20 @@ public final class Changelogs {
             name ->
                 statistics.put(
                     TableProperties.METRICS_MODE_COLUMN_CONF_PREFIX + name, "truncate(16)"));
-    Parquet.DataWriteBuilder writer =
-        ParquetFiles.writer(file, schema)
-            .metricsConfig(MetricsConfig.from(statistics, schema, null));
-    columns.stream()
-        .filter(
-            column ->
-                !key.contains(column.number())
-                    && Set.of(ValueType.Kind.STRING, ValueType.Kind.BYTEA)
-                        .contains(column.type().kind()))
-        .forEach(
-            column ->
-                writer.set(
-                    TableProperties.PARQUET_COLUMN_STATS_ENABLED_PREFIX + column.changelogName(),
-                    "false"));
+    FileSettings settings =
+        new FileSettings(file, schema).withMetrics(MetricsConfig.from(statistics, schema, null));
     // A dictionary of values that never repeat is built only to be thrown away.
-    Stream.concat(
-            Stream.of(ChangelogSchema.SEQUENCE.name()),
-            columns.stream()
-                .filter(column -> key.equals(List.of(column.number())))
-                .map(Column::changelogName))
-        .forEach(
-            name ->
-                writer.set(
-                    TableProperties.PARQUET_DICT_ENCODING_ENABLED_COLUMN_PREFIX + name, "false"));
-    return writer;
+    settings.withoutDictionary(ChangelogSchema.SEQUENCE.name());
+    for (Column column : columns) {
+      ValueType.Kind kind = column.type().kind();
+      if (key.equals(List.of(column.number()))) {
+        settings.withoutDictionary(column.changelogName());
+      } else if (!key.contains(column.number())
+          && (kind == ValueType.Kind.STRING || kind == ValueType.Kind.BYTEA)) {
+        settings.withoutBounds(column.changelogName());
+      }
+    }
+    return settings;
   }
 
   /** Returns a table's changelog with the columns and rows of this batch in it. Idempotent. */

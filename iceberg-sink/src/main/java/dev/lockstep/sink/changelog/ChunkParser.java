@@ -6,7 +6,7 @@ import dev.lockstep.core.state.ChangeKind;
 import dev.lockstep.core.state.Column;
 import dev.lockstep.core.value.ValueParser;
 import dev.lockstep.sink.lake.ChangelogSchema;
-import dev.lockstep.sink.lake.Row;
+import dev.lockstep.sink.parquet.Row;
 import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.apache.avro.util.Utf8;

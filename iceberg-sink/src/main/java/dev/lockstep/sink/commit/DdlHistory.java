@@ -12,8 +12,9 @@ import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.lake.JsonRows;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
-import dev.lockstep.sink.lake.Row;
 import dev.lockstep.sink.lake.TableEdit;
+import dev.lockstep.sink.parquet.FileSettings;
+import dev.lockstep.sink.parquet.Row;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -102,8 +103,7 @@ public final class DdlHistory {
     }
     OutputFile file = ParquetFiles.newFile(table(), Changelogs.labelOf(batch));
     List<Row> rows = entries.stream().map(DdlHistory::format).toList();
-    return List.of(
-        FileStatistics.toJson(ParquetFiles.write(ParquetFiles.writer(file, SCHEMA), rows)));
+    return List.of(FileStatistics.toJson(ParquetFiles.write(new FileSettings(file, SCHEMA), rows)));
   }
 
   void rollForward(Batch batch) {

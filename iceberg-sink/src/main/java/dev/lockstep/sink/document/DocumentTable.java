@@ -6,11 +6,12 @@ import static java.util.stream.Collectors.toSet;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.OwnTable;
 import dev.lockstep.sink.lake.ParquetFiles;
-import dev.lockstep.sink.lake.Row;
 import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.lake.TableFolder;
 import dev.lockstep.sink.migration.Migration;
 import dev.lockstep.sink.migration.SideFile;
+import dev.lockstep.sink.parquet.FileSettings;
+import dev.lockstep.sink.parquet.Row;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
@@ -237,9 +238,9 @@ public final class DocumentTable {
 
   private static DataFile write(TableEdit edit, Entry entry) {
     return ParquetFiles.write(
-        ParquetFiles.writer(edit.newFile(), SCHEMA)
-            .metricsConfig(MetricsConfig.from(STATISTICS, SCHEMA, null))
-            .set(TableProperties.PARQUET_COLUMN_STATS_ENABLED_PREFIX + DOCUMENT.name(), "false"),
+        new FileSettings(edit.newFile(), SCHEMA)
+            .withMetrics(MetricsConfig.from(STATISTICS, SCHEMA, null))
+            .withoutBounds(DOCUMENT.name()),
         List.of(
             Row.of(
                 entry.kind(),

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.core.error.LockstepException;
+import dev.lockstep.sink.parquet.Row;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;

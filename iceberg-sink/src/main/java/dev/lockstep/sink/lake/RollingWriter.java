@@ -2,17 +2,16 @@ package dev.lockstep.sink.lake;
 
 import dev.lockstep.core.runtime.MemoryBudget;
 import dev.lockstep.core.runtime.RowLimit;
+import dev.lockstep.sink.parquet.FileSettings;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Function;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
-import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.OutputFile;
-import org.apache.iceberg.parquet.Parquet;
 import org.apache.iceberg.types.TypeUtil;
 import org.apache.iceberg.types.Types;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +34,7 @@ public final class RollingWriter implements AutoCloseable {
   private final Schema schema;
   private final Sizes sizes;
   private final Function<String, OutputFile> fileWithLabel;
-  private final Function<OutputFile, Parquet.DataWriteBuilder> builder;
+  private final Function<OutputFile, FileSettings> builder;
   private final MemoryBudget.Share share = MemoryBudget.PROCESS.share();
   private final List<DataFile> files = new ArrayList<>();
   private final List<String> unclaimed = new ArrayList<>();
@@ -50,7 +49,7 @@ public final class RollingWriter implements AutoCloseable {
       Schema schema,
       Sizes sizes,
       Function<String, OutputFile> fileWithLabel,
-      Function<OutputFile, Parquet.DataWriteBuilder> builder) {
+      Function<OutputFile, FileSettings> builder) {
     this.io = io;
     this.schema = schema;
     this.sizes = sizes;
@@ -65,7 +64,7 @@ public final class RollingWriter implements AutoCloseable {
       return;
     }
     if (open == null) {
-      open = ParquetFiles.open(newFile(nextLabel));
+      open = newFile(nextLabel).open();
     }
     open.write(row);
     rows++;
@@ -114,27 +113,25 @@ public final class RollingWriter implements AutoCloseable {
   }
 
   private void writeAlone(StructLike row, long weight) {
-    Parquet.DataWriteBuilder file = newFile(LargeRows.label(weight));
+    FileSettings file = newFile(LargeRows.label(weight)).withLargeValues();
     // To cut a value down to a bound, Iceberg first decodes all of it, into several more copies.
     for (int i = 0; i < schema.columns().size(); i++) {
       if (LargeRows.weight(row.get(i, Object.class)) > SHORT_ROW_BYTES) {
         for (String name :
             TypeUtil.indexByName(Types.StructType.of(schema.columns().get(i))).keySet()) {
-          file.set(TableProperties.PARQUET_COLUMN_STATS_ENABLED_PREFIX + name, "false");
+          file.withoutBounds(name);
         }
       }
     }
-    DataWriter<StructLike> alone = ParquetFiles.open(file);
+    DataWriter<StructLike> alone = file.open();
     alone.write(row);
     files.add(ParquetFiles.finish(alone));
   }
 
-  private Parquet.DataWriteBuilder newFile(String label) {
+  private FileSettings newFile(String label) {
     OutputFile file = fileWithLabel.apply(label);
     unclaimed.add(file.location());
     long rowGroupBytes = Math.min(sizes.rowGroupBytes(), share.bytes() / 2);
-    return builder
-        .apply(file)
-        .set(TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, Long.toString(rowGroupBytes));
+    return builder.apply(file).withRowGroupsOf(rowGroupBytes);
   }
 }

@@ -2,6 +2,7 @@ package dev.lockstep.sink.lake;
 
 import static java.util.Objects.requireNonNull;
 
+import dev.lockstep.sink.parquet.FileSettings;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalLong;
@@ -169,7 +170,7 @@ public final class TableEdit {
 
   /** Writes a few rows as such a file, for the caller to add. */
   public DataFile write(List<? extends StructLike> rows) {
-    return ParquetFiles.write(ParquetFiles.writer(newFile(), current.schema()), rows);
+    return ParquetFiles.write(new FileSettings(newFile(), current.schema()), rows);
   }
 
   boolean addsSnapshot() {

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.groupingBy;
 import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.Mark;
 import dev.lockstep.core.state.MirroredTable;
+import dev.lockstep.sink.parquet.Row;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;

@@ -40,12 +40,17 @@ public record ApplyJob(Batch batch, @Nullable LakeName name, Compaction compacti
   /** Never throws for this table's sake: the others go on. */
   public Outcome run(Lake lake, Workers workers, TableLayout layout, Lifetimes lifetimes) {
     int id = table().id();
+    long started = System.nanoTime();
     try {
       AppliedTable applied =
           new TableApplier(lake, workers, Limits.USUAL)
               .apply(batch, table(), name, layout, lifetimes.erasePeriod() != null)
               .map(merged -> compact(lake, workers, merged))
               .orElse(null);
+      LOG.debug(
+          "merged and compacted {} in {} ms",
+          table().name(),
+          (System.nanoTime() - started) / 1_000_000);
       return new Outcome(id, applied, null, false);
     } catch (RuntimeException | OutOfMemoryError e) {
       Threads.throwIfInterrupted();

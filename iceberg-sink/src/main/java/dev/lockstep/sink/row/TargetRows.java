@@ -2,9 +2,10 @@ package dev.lockstep.sink.row;
 
 import dev.lockstep.core.state.Shape;
 import dev.lockstep.core.value.Values;
-import dev.lockstep.sink.lake.Row;
 import dev.lockstep.sink.lake.TargetSchema;
+import dev.lockstep.sink.parquet.Row;
 import java.util.Arrays;
+import java.util.Set;
 import org.apache.iceberg.Schema;
 
 /** Lays values out as rows of a target. */
@@ -14,6 +15,7 @@ public final class TargetRows {
   private final int exactCount;
   private final boolean hasLeaf;
   private final int width;
+  private final Set<Integer> indexedKey;
 
   public TargetRows(Shape shape, int version) {
     schema = TargetSchema.of(shape, version);
@@ -21,6 +23,12 @@ public final class TargetRows {
     exactCount = (int) Arrays.stream(exact).filter(index -> index >= 0).count();
     hasLeaf = shape.version(version).hasLeaf();
     width = schema.columns().size();
+    indexedKey = KeySearch.indexedFields(shape, version);
+  }
+
+  /** The field ids by which its files are indexed, if they are. */
+  public Set<Integer> indexedKey() {
+    return indexedKey;
   }
 
   public Schema schema() {

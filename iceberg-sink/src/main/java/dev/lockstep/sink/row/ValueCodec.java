@@ -5,7 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.lockstep.core.value.Cells;
 import dev.lockstep.core.value.ValueType;
 import dev.lockstep.core.value.Values;
-import dev.lockstep.sink.lake.Row;
+import dev.lockstep.sink.parquet.Row;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;

@@ -3,7 +3,9 @@ package dev.lockstep.sink.targets;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.sink.lake.ParquetFiles;
-import dev.lockstep.sink.lake.Row;
+import dev.lockstep.sink.parquet.FileDecoder;
+import dev.lockstep.sink.parquet.FileSettings;
+import dev.lockstep.sink.parquet.Row;
 import dev.lockstep.sink.part.Cost;
 import dev.lockstep.sink.part.FileRef;
 import dev.lockstep.sink.part.Part;
@@ -27,7 +29,6 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableUtil;
-import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.io.DataWriter;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.OutputFile;
@@ -178,11 +179,11 @@ public final class PositionDeletes {
 
   private static RoaringBitmap readParquet(FileIO io, String dataLocation, Ref file) {
     RoaringBitmap dead = new RoaringBitmap();
-    ParquetFiles.forEach(
-        ParquetFiles.rows(
-            io.newInputFile(file.location(), file.bytes()),
-            file.fileScoped() ? new Schema(MetadataColumns.DELETE_FILE_POS) : SCHEMA,
-            Expressions.alwaysTrue()),
+    FileDecoder.read(
+        io.newInputFile(file.location(), file.bytes()),
+        file.fileScoped() ? new Schema(MetadataColumns.DELETE_FILE_POS) : SCHEMA,
+        0,
+        Long.MAX_VALUE,
         row -> {
           if (file.fileScoped() || dataLocation.equals(row.get(0, String.class))) {
             dead.add(Math.toIntExact(row.get(row.size() - 1, Long.class)));
@@ -193,10 +194,10 @@ public final class PositionDeletes {
 
   private static DataFile writeParquet(OutputFile output, String dataLocation, RoaringBitmap dead) {
     DataWriter<StructLike> writer =
-        ParquetFiles.open(
-            ParquetFiles.writer(output, SCHEMA)
-                .meta("delete-type", "position")
-                .metricsConfig(MetricsConfig.forPositionDelete()));
+        new FileSettings(output, SCHEMA)
+            .withMetadata("delete-type", "position")
+            .withMetrics(MetricsConfig.forPositionDelete())
+            .open();
     Row row = Row.of(new Utf8(dataLocation), 0L);
     for (IntIterator positions = dead.getIntIterator(); positions.hasNext(); ) {
       row.set(1, (long) positions.next());

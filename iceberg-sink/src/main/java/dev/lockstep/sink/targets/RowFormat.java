@@ -2,6 +2,7 @@ package dev.lockstep.sink.targets;
 
 import dev.lockstep.sink.lake.LargeRows;
 import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.parquet.FileSettings;
 import dev.lockstep.sink.spill.Sorter;
 import java.util.List;
 import org.apache.iceberg.Schema;
@@ -22,7 +23,7 @@ record RowFormat(Schema schema) implements Sorter.Format<StructLike> {
   @Override
   public byte[] write(List<StructLike> piece) {
     InMemoryOutputFile file = new InMemoryOutputFile();
-    DataWriter<StructLike> writer = ParquetFiles.open(ParquetFiles.writer(file, schema));
+    DataWriter<StructLike> writer = new FileSettings(file, schema).open();
     piece.forEach(writer::write);
     ParquetFiles.finish(writer);
     return file.toByteArray();

@@ -2,12 +2,15 @@ package dev.lockstep.sink.targets;
 
 import static java.util.Objects.requireNonNullElse;
 
+import dev.lockstep.core.value.Cells;
 import dev.lockstep.sink.part.FileRef;
 import dev.lockstep.sink.part.Positions;
+import dev.lockstep.sink.row.KeySearch;
 import dev.lockstep.sink.row.TargetCursor;
 import java.nio.ByteBuffer;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Consumer;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.DeleteFile;
@@ -40,6 +43,13 @@ public final class TargetFile {
     /** Visits the rows that are not deleted. */
     public void read(FileIO io, TargetCursor cursor, Consumer<TargetCursor> action) {
       cursor.read(io, data.open(), allDead(io), action);
+    }
+
+    /** The keys of some rows, by position, but for the rows that are deleted. */
+    public Map<Integer, Cells> keys(FileIO io, KeySearch search, RoaringBitmap positions) {
+      return positions.isEmpty()
+          ? Map.of()
+          : search.read(io, data.open(), RoaringBitmap.andNot(positions, allDead(io)));
     }
 
     RoaringBitmap allDead(FileIO io) {

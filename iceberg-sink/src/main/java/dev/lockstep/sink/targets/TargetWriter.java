@@ -6,8 +6,10 @@ import dev.lockstep.sink.lake.ChangelogSchema;
 import dev.lockstep.sink.lake.LargeRows;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.RollingWriter;
-import dev.lockstep.sink.lake.Row;
 import dev.lockstep.sink.lake.TableFolder;
+import dev.lockstep.sink.parquet.FileSettings;
+import dev.lockstep.sink.parquet.KeyIndex;
+import dev.lockstep.sink.parquet.Row;
 import dev.lockstep.sink.part.Scratch;
 import dev.lockstep.sink.row.TargetRows;
 import dev.lockstep.sink.spill.Sorter;
@@ -26,7 +28,6 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.io.OutputFile;
-import org.apache.iceberg.parquet.Parquet;
 import org.apache.iceberg.types.Comparators;
 import org.apache.iceberg.util.PropertyUtil;
 import org.apache.iceberg.util.SortOrderUtil;
@@ -71,12 +72,15 @@ public final class TargetWriter implements AutoCloseable {
     this.partitions = Comparators.forType(spec.partitionType());
     long rowGroupBytes =
         PropertyUtil.propertyAsLong(
-            properties, TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, ParquetFiles.ROW_GROUP_BYTES);
+            properties, TableProperties.PARQUET_ROW_GROUP_SIZE_BYTES, FileSettings.ROW_GROUP_BYTES);
     this.files =
         new RollingWriter(
             io,
             rows.schema(),
-            new RollingWriter.Sizes(fileBytes(properties), Integer.MAX_VALUE / 2, rowGroupBytes),
+            new RollingWriter.Sizes(
+                fileBytes(properties),
+                rows.indexedKey().isEmpty() ? Integer.MAX_VALUE / 2 : KeyIndex.MOST_ROWS,
+                rowGroupBytes),
             label -> folder.table().newFile(io, label + folder.label(), "parquet"),
             this::builder);
     this.sorter =
@@ -93,6 +97,7 @@ public final class TargetWriter implements AutoCloseable {
   public static boolean isFull(Table table, DataFile file) {
     // A writer knows a file's size only before the last of its rows are compressed.
     return file.fileSizeInBytes() >= fileBytes(table.properties()) / 4
+        || file.recordCount() >= KeyIndex.MOST_ROWS
         || LargeRows.isIn(file)
         || TableFolder.hasLabel(file.location(), RANGE_LABEL);
   }
@@ -139,13 +144,12 @@ public final class TargetWriter implements AutoCloseable {
     files.write(row);
   }
 
-  private Parquet.DataWriteBuilder builder(OutputFile file) {
-    return ParquetFiles.writer(file, rows.schema())
-        .setAll(properties)
-        .withSpec(spec)
-        .withPartition(spec.isUnpartitioned() ? null : partition)
-        .withSortOrder(order)
-        .metricsConfig(statistics());
+  private FileSettings builder(OutputFile file) {
+    return new FileSettings(file, rows.schema())
+        .withProperties(properties)
+        .withKeyIndex(rows.indexedKey())
+        .withLayout(spec, spec.isUnpartitioned() ? null : partition, order)
+        .withMetrics(statistics());
   }
 
   /** However wide the table, {@code _leaf} keeps its bounds: they tell a partition's files. */

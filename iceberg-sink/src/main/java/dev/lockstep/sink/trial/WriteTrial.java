@@ -7,9 +7,10 @@ import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.Purge;
 import dev.lockstep.sink.lake.Refusals;
-import dev.lockstep.sink.lake.Row;
 import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.lake.TableFolder;
+import dev.lockstep.sink.parquet.FileSettings;
+import dev.lockstep.sink.parquet.Row;
 import dev.lockstep.sink.upkeep.Erasure;
 import java.util.EnumSet;
 import java.util.List;
@@ -99,7 +100,7 @@ public final class WriteTrial {
         "give the job credentials for the store, or ask the catalog for them with header.X-Iceberg-Access-Delegation: vended-credentials");
     DataFile file =
         ParquetFiles.write(
-            ParquetFiles.writer(ParquetFiles.newFile(table, ""), SCHEMA), List.of(Row.of(1L)));
+            new FileSettings(ParquetFiles.newFile(table, ""), SCHEMA), List.of(Row.of(1L)));
     ParquetFiles.read(table.io(), file, SCHEMA, row -> {});
     if (!lake.housekeeping().cleans(table)) {
       return;

@@ -4,7 +4,7 @@ import dev.lockstep.sink.changelog.Changelogs;
 import dev.lockstep.sink.lake.ChangelogSchema;
 import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.lake.ParquetFiles;
-import dev.lockstep.sink.lake.Row;
+import dev.lockstep.sink.parquet.Row;
 import java.util.List;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.StructLike;

@@ -24,6 +24,7 @@ import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.Purge;
+import dev.lockstep.sink.parquet.FileSettings;
 import dev.lockstep.sink.part.Parts;
 import dev.lockstep.sink.targets.Targets;
 import java.time.Duration;
@@ -208,9 +209,7 @@ public final class Upkeep {
         history,
         SmallFiles.groups(files, file -> file, file -> 0),
         history.schema(),
-        () ->
-            ParquetFiles.open(
-                ParquetFiles.writer(ParquetFiles.newFile(history, ""), history.schema())));
+        () -> new FileSettings(ParquetFiles.newFile(history, ""), history.schema()).open());
   }
 
   /** Capture forgets a dropped table when its retention ends. Its files go here. */

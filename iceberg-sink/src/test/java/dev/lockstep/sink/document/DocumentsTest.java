@@ -7,6 +7,7 @@ import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
 import dev.lockstep.sink.lake.LocalFileIO;
 import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.parquet.FileSettings;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -100,7 +101,7 @@ class DocumentsTest {
       rewrite.deleteFile(file);
     }
     OutputFile merged = table.io().newOutputFile(table.location() + "/data/merged.parquet");
-    rewrite.addFile(ParquetFiles.write(ParquetFiles.writer(merged, table.schema()), rows)).commit();
+    rewrite.addFile(ParquetFiles.write(new FileSettings(merged, table.schema()), rows)).commit();
 
     documents.delete("aa");
     assertThat(files()).hasSize(1);

@@ -3,6 +3,7 @@ package dev.lockstep.sink.lake;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import dev.lockstep.sink.parquet.Row;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;

@@ -2,7 +2,7 @@ package dev.lockstep.sink.targets;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.lockstep.sink.lake.Row;
+import dev.lockstep.sink.parquet.Row;
 import dev.lockstep.sink.spill.Sorter;
 import java.util.ArrayList;
 import java.util.List;

@@ -14,9 +14,10 @@ import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
 import dev.lockstep.sink.lake.LocalFileIO;
 import dev.lockstep.sink.lake.ParquetFiles;
-import dev.lockstep.sink.lake.Row;
 import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.lake.TableFolder;
+import dev.lockstep.sink.parquet.FileSettings;
+import dev.lockstep.sink.parquet.Row;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
@@ -63,7 +64,7 @@ class OwnExpiryTest {
           long own = batch + ahead.size();
           ahead.add(
               ParquetFiles.write(
-                  ParquetFiles.writer(ParquetFiles.newFile(log, Changelogs.labelOf(own)), SCHEMA),
+                  new FileSettings(ParquetFiles.newFile(log, Changelogs.labelOf(own)), SCHEMA),
                   List.of(Row.of(own))));
         }
         past.add(new Superseded(Instant.now(), held(log)));

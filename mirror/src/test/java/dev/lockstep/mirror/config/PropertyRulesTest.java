@@ -6,8 +6,9 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.sink.lake.LocalFileIO;
 import dev.lockstep.sink.lake.ParquetFiles;
-import dev.lockstep.sink.lake.Row;
 import dev.lockstep.sink.lake.TableFolder;
+import dev.lockstep.sink.parquet.FileSettings;
+import dev.lockstep.sink.parquet.Row;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
@@ -109,7 +110,7 @@ class PropertyRulesTest {
     FileIO io = new LocalFileIO();
     OutputFile file = new TableFolder(folder.toString(), Map.of()).newFile(io, "", "parquet");
     DataWriter<StructLike> writer =
-        ParquetFiles.open(ParquetFiles.writer(file, schema).setAll(properties(property)));
+        new FileSettings(file, schema).withProperties(properties(property)).open();
     writer.write(Row.of(7L));
 
     List<Long> ids = new ArrayList<>();

@@ -1,16 +1,14 @@
 package dev.lockstep.postgres.slot;
 
-import static java.util.Objects.requireNonNull;
-
+import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.runtime.Threads;
-import dev.lockstep.core.state.Boundary;
 import dev.lockstep.postgres.connection.SourceConfig;
 import dev.lockstep.postgres.sql.Queries;
 import dev.lockstep.postgres.sql.Session;
 import java.sql.SQLException;
+import java.time.Duration;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.PGConnection;
-import org.postgresql.copy.CopyOut;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -18,69 +16,44 @@ import org.slf4j.LoggerFactory;
  * Reads a large backlog through SQL, and the rest from the replication stream.
  *
  * <p>The stream makes a system call for each row, which costs the server three times what decoding
- * the row does. The SQL function writes its rows to a temporary file and sends them in bulk. It
- * only peeks, and has let go of the slot when its first row arrives. So the stream can start then,
- * at the position where the backlog ends, and carry the confirmations meanwhile.
+ * the row does, and {@link BacklogSlices} gets them in bulk. Meanwhile the stream waits at the
+ * position where the backlog ends, holds the slot, and carries the confirmations.
  */
 final class BacklogStream implements ChangeStream {
   private static final Logger LOG = LoggerFactory.getLogger(BacklogStream.class);
   private static final long WORTHWHILE_BYTES = 32 << 20;
+  private static final int RELEASE_LOOKS = 300;
+  private static final Duration RELEASE_PAUSE = Duration.ofMillis(100);
 
-  /** Bounds the wait for the first row. */
-  private static final long MOST_BYTES = 2L << 30;
+  private final SourceConfig config;
+  private final BacklogSlices backlog;
+  private final long end;
+  private volatile SlotStream rest;
+  private boolean inBacklog = true;
 
-  private static final int FILE_HEADER_BYTES = 19;
-  private static final int ROW_HEADER_BYTES = 6;
-
-  /**
-   * Rows as text may be many times their WAL, so their file needs a limit; a role that may not set
-   * one gets the stream. And a server that is decoding would not notice that this job has died.
-   */
-  private static final String GUARDS =
-      """
-    SELECT set_config('temp_file_limit', '2GB', false) WHERE current_setting('temp_file_limit') = '-1';
-    SET client_connection_check_interval = '1s'""";
-
-  private static final String PEEK =
-      """
-      COPY (SELECT data FROM pg_logical_slot_peek_binary_changes(
-        '%s', '%s', NULL, 'proto_version', '1', 'publication_names', '%1$s', 'messages', 'true'))
-      TO STDOUT (FORMAT binary)""";
-
-  private final Session session;
-  private final SlotStream rest;
-  private @Nullable CopyOut backlog;
-  private byte @Nullable [] first;
-  private int offset;
-
-  private BacklogStream(Session session, CopyOut backlog, byte[] first, SlotStream rest) {
-    this.session = session;
+  private BacklogStream(SourceConfig config, BacklogSlices backlog, long end) {
+    this.config = config;
     this.backlog = backlog;
-    this.first = first;
-    this.rest = rest;
+    this.end = end;
+    this.rest = SlotStream.open(config, end);
+    backlog.start();
   }
 
   static ChangeStream open(SourceConfig config) {
     Session session = new Session(config);
     try {
       Slot slot = Slot.read(session.get(), config.slotName()).orElse(null);
-      long flushed = Queries.number(session.get(), "SELECT pg_current_wal_flush_lsn() - '0/0'");
-      if (slot != null && flushed - slot.confirmed() >= WORTHWHILE_BYTES) {
-        long end = Math.min(flushed, slot.confirmed() + MOST_BYTES);
-        Queries.execute(session.get(), GUARDS + "; " + SlotStream.RAW);
-        LOG.info("reading a backlog of {} MB", (end - slot.confirmed()) >> 20);
-        CopyOut backlog =
-            session
-                .get()
-                .unwrap(PGConnection.class)
-                .getCopyAPI()
-                .copyOut(PEEK.formatted(config.slotName(), Boundary.lsn(end)));
-        byte[] first = requireNonNull(backlog.readFromCopy());
-        Threads.throwIfInterrupted();
-        return new BacklogStream(session, backlog, first, SlotStream.open(config, end));
+      long end = Queries.number(session.get(), "SELECT pg_current_wal_flush_lsn() - '0/0'");
+      if (slot != null && slot.holder() == 0 && end - slot.confirmed() >= WORTHWHILE_BYTES) {
+        Optional<BacklogSlices> backlog =
+            BacklogSlices.prepare(session, config.slotName(), slot.confirmed(), end);
+        if (backlog.isPresent()) {
+          LOG.info("reading a backlog of {} MB", (end - slot.confirmed()) >> 20);
+          return new BacklogStream(config, backlog.get(), end);
+        }
       }
     } catch (SQLException e) {
-      // Such as temp_file_limit. Any trouble with the slot itself, the stream will report.
+      // Any trouble with the slot itself, the stream will report.
       LOG.debug("the backlog is left to the stream", e);
     } catch (RuntimeException e) {
       session.abort();
@@ -92,28 +65,41 @@ final class BacklogStream implements ChangeStream {
 
   @Override
   public byte @Nullable [] poll() {
-    try {
-      while (backlog != null) {
-        byte[] row = first == null ? backlog.readFromCopy() : first;
-        offset = ROW_HEADER_BYTES + (first == null ? 0 : FILE_HEADER_BYTES);
-        first = null;
-        if (row == null) {
-          backlog = null;
-          session.close();
-        } else if (row.length > offset) { // The trailer is shorter.
-          return row;
-        }
+    byte[] row = inBacklog ? backlog.next() : null;
+    if (row != null) {
+      return row;
+    } else if (inBacklog && backlog.reached() < end) {
+      restartStreamAt(backlog.reached());
+    }
+    inBacklog = false;
+    return rest.poll();
+  }
+
+  private synchronized void restartStreamAt(long position) {
+    LOG.info("streaming the last {} MB of the backlog", (end - position) >> 20);
+    rest.close();
+    try (Session session = new Session(config)) {
+      for (int look = 0;
+          look < RELEASE_LOOKS && Slot.isHeld(session.get(), config.slotName());
+          look++) {
+        Threads.sleep(RELEASE_PAUSE);
+      }
+      rest = SlotStream.open(config, position);
+      // The server would start from a later position in silence.
+      if (Slot.read(session.get(), config.slotName()).orElseThrow().confirmed() > position) {
+        throw LockstepException.external(
+            "the slot moved while this job was reading its backlog",
+            "run only one job for each mirror",
+            null);
       }
     } catch (SQLException e) {
       throw Queries.failure("reading the backlog broke off", e);
     }
-    offset = rest.offset();
-    return rest.poll();
   }
 
   @Override
   public int offset() {
-    return offset;
+    return inBacklog ? BacklogSlices.ROW_HEADER_BYTES : rest.offset();
   }
 
   @Override
@@ -132,13 +118,13 @@ final class BacklogStream implements ChangeStream {
   }
 
   @Override
-  public void confirm(long lsn) {
+  public synchronized void confirm(long lsn) {
     rest.confirm(lsn);
   }
 
   @Override
   public void close() {
-    session.abort();
+    backlog.close();
     rest.close();
   }
 }

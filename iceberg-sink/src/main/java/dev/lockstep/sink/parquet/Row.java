@@ -1,4 +1,4 @@
-package dev.lockstep.sink.lake;
+package dev.lockstep.sink.parquet;
 
 import org.apache.iceberg.StructLike;
 import org.jspecify.annotations.Nullable;

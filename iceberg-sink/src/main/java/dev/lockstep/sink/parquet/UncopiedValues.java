@@ -1,4 +1,4 @@
-package dev.lockstep.sink.lake;
+package dev.lockstep.sink.parquet;
 
 import java.nio.ByteBuffer;
 import java.util.List;

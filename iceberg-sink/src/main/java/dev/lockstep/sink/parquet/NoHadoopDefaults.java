@@ -1,4 +1,4 @@
-package dev.lockstep.sink.lake;
+package dev.lockstep.sink.parquet;
 
 import java.net.URL;
 import java.util.function.Supplier;
