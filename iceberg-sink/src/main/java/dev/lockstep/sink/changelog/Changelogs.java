@@ -9,6 +9,7 @@ import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.RollingWriter;
+import dev.lockstep.sink.lake.SameThread;
 import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.parquet.FileSettings;
 import java.util.Comparator;
@@ -152,7 +153,7 @@ public final class Changelogs {
   public static void appendOnce(TableEdit edit, long batch, List<String> files) {
     long appended = edit.metadata().propertyAsLong(BATCH_PROPERTY, 0);
     if (!files.isEmpty() && appended < batch) {
-      AppendFiles append = edit.table().newAppend();
+      AppendFiles append = SameThread.runs(edit.table().newAppend());
       files.stream()
           .map(FileStatistics::fromJson)
           .filter(file -> FileStatistics.highest(file, ChangelogSchema.BATCH) > appended)

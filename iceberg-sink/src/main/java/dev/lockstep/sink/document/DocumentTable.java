@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.OwnTable;
 import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.SameThread;
 import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.lake.TableFolder;
 import dev.lockstep.sink.migration.Migration;
@@ -171,7 +172,7 @@ public final class DocumentTable {
   }
 
   private void commit(TableEdit edit, List<DataFile> removed, List<Entry> added) {
-    OverwriteFiles overwrite = edit.table().newOverwrite();
+    OverwriteFiles overwrite = SameThread.runs(edit.table().newOverwrite());
     removed.forEach(overwrite::deleteFile);
     added.forEach(entry -> overwrite.addFile(write(edit, entry)));
     overwrite.commit();

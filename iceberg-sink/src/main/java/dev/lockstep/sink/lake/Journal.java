@@ -133,7 +133,7 @@ public final class Journal<T> {
     DataFile file =
         edit.write(
             List.of(Row.of(number, DateTimeUtil.microsFromInstant(Instant.now()), stored.json())));
-    OverwriteFiles write = edit.table().newOverwrite().addFile(file);
+    OverwriteFiles write = SameThread.runs(edit.table().newOverwrite()).addFile(file);
     if (number % TRIM_EVERY == 0 && latest >= 0) {
       needlessBefore(Math.min(keepFrom, latest)).forEach(write::deleteFile);
     }

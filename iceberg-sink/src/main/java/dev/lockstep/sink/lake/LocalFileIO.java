@@ -1,5 +1,6 @@
 package dev.lockstep.sink.lake;
 
+import dev.lockstep.core.json.Json;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonParser;
@@ -157,7 +158,7 @@ public class LocalFileIO implements SupportsPrefixOperations {
      */
     private SeekableInputStream wholeJson() throws IOException {
       byte[] bytes = Files.readAllBytes(path(location));
-      try (JsonParser parser = JsonUtil.factory().createParser(bytes)) {
+      try (JsonParser parser = Json.mapper().createParser(bytes)) {
         if (parser.nextToken() != JsonToken.START_OBJECT) {
           throw new EOFException();
         }

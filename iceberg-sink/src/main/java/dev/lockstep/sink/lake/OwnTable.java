@@ -1,14 +1,17 @@
 package dev.lockstep.sink.lake;
 
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.iceberg.DataFile;
-import org.apache.iceberg.FileScanTask;
+import org.apache.iceberg.ManifestFile;
+import org.apache.iceberg.ManifestFiles;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.expressions.Expressions;
 import org.jspecify.annotations.Nullable;
 
 /** One of the tables that belong to the mirror as a whole, loaded once and then refreshed. */
@@ -17,7 +20,9 @@ public final class OwnTable {
   private final TableIdentifier id;
   private @Nullable Table table;
   private long listedSnapshot;
-  private List<DataFile> listed = List.of();
+
+  /** A manifest never changes, and most outlast a commit. */
+  private Map<String, List<DataFile>> byManifest = Map.of();
 
   OwnTable(Lake lake, TableIdentifier id) {
     this.lake = lake;
@@ -55,12 +60,22 @@ public final class OwnTable {
   public synchronized List<DataFile> files() {
     Snapshot snapshot = table == null ? null : table.currentSnapshot();
     if (table != null && snapshot != null && snapshot.snapshotId() != listedSnapshot) {
-      listed =
-          ParquetFiles.plan(table, Expressions.alwaysTrue()).stream()
-              .map(FileScanTask::file)
-              .toList();
+      Map<String, List<DataFile>> next = new LinkedHashMap<>();
+      for (ManifestFile manifest : snapshot.dataManifests(table.io())) {
+        List<DataFile> known = byManifest.get(manifest.path());
+        next.put(manifest.path(), known == null ? read(table, manifest) : known);
+      }
+      byManifest = next;
       listedSnapshot = snapshot.snapshotId();
     }
-    return listed;
+    return byManifest.values().stream().flatMap(List::stream).toList();
+  }
+
+  private static List<DataFile> read(Table table, ManifestFile manifest) {
+    List<DataFile> files = new ArrayList<>();
+    if (manifest.hasAddedFiles() || manifest.hasExistingFiles()) {
+      ParquetFiles.forEach(ManifestFiles.read(manifest, table.io(), table.specs()), files::add);
+    }
+    return files;
   }
 }

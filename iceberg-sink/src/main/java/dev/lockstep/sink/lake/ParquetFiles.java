@@ -3,6 +3,7 @@ package dev.lockstep.sink.lake;
 import dev.lockstep.core.runtime.RowLimit;
 import dev.lockstep.sink.parquet.FileDecoder;
 import dev.lockstep.sink.parquet.FileSettings;
+import dev.lockstep.sink.parquet.Row;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.ArrayList;
@@ -68,11 +69,13 @@ public final class ParquetFiles {
 
   public static void read(
       FileIO io, ContentFile<?> file, Schema schema, Consumer<StructLike> action) {
-    read(io, file, schema, null, action);
+    scan(io, file, schema, null, row -> action.accept(Row.copyOf(row)));
   }
 
-  /** Reads the rows of one group, or all rows if that is null. */
-  public static void read(
+  /**
+   * Visits the rows of one group, or all rows if that is null. Each is valid only during its visit.
+   */
+  public static void scan(
       FileIO io,
       ContentFile<?> file,
       Schema schema,

@@ -117,7 +117,8 @@ public final class Watermarks {
           List<Watermark> rows = nextRows(before, batch, delay);
           TableEdit edit = new TableEdit(target);
           var overwrite =
-              edit.table().newOverwrite().overwriteByRowFilter(Expressions.alwaysTrue());
+              SameThread.runs(edit.table().newOverwrite())
+                  .overwriteByRowFilter(Expressions.alwaysTrue());
           if (!rows.isEmpty()) {
             overwrite.addFile(edit.write(rows.stream().map(Watermarks::format).toList()));
           }

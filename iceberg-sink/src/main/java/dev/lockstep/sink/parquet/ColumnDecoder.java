@@ -43,7 +43,7 @@ final class ColumnDecoder {
   private final Type type;
   private final int[] definitions = new int[BATCH];
   private final int[] indexes = new int[BATCH];
-  private final Object[] present = new Object[BATCH];
+  private final @Nullable Object[] decoded = new Object[BATCH];
   private Object[] dictionary = {};
   private byte[] page = {};
   private int at;
@@ -94,8 +94,8 @@ final class ColumnDecoder {
     return left;
   }
 
-  /** Reads at most {@link #BATCH} of the available values into the start of an array. */
-  void read(@Nullable Object[] values, int count) {
+  /** Decodes the next values, which are available and at most {@link #BATCH}. */
+  void decode(int count) {
     left -= count;
     int found = count;
     if (levels != null) {
@@ -105,17 +105,17 @@ final class ColumnDecoder {
         found += definitions[i];
       }
     }
-    if (found == count) {
-      readPresent(values, count);
-      return;
-    }
-    readPresent(present, found);
-    for (int i = 0, next = 0; i < count; i++) {
-      values[i] = definitions[i] == 0 ? null : present[next++];
+    readPresent(decoded, found);
+    // The values move up from the start of the array, and leave room for the nulls.
+    for (int i = count - 1; found <= i; i--) {
+      decoded[i] = definitions[i] == 0 ? null : decoded[--found];
     }
   }
 
-  private void readPresent(@Nullable Object[] values, int count) {
+  /** One of the values that were decoded last. */
+  @Nullable Object value(int index) { return decoded[index]; }
+
+private void readPresent(@Nullable Object[] values, int count) {
     if (indexRuns == null) {
       readPlain(values, count);
       return;

@@ -1,7 +1,11 @@
 package dev.lockstep.sink.parquet;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import java.io.IOException;
 import java.util.Arrays;
+import org.apache.avro.util.Utf8;
+import org.apache.iceberg.types.Type;
 import org.apache.parquet.bytes.BytesUtils;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ColumnWriter;
@@ -20,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 final class ColumnEncoder implements ColumnWriter {
   private final ColumnDescriptor column;
   private final PrimitiveType type;
+  private final int highestDefinition;
   private final boolean hasBounds;
   private final boolean hasLengths;
   private final PageWriter pages;
@@ -41,6 +46,7 @@ final class ColumnEncoder implements ColumnWriter {
     this.column = column;
     this.keys = keys.covers(column.getPrimitiveType()) ? keys : null;
     this.type = column.getPrimitiveType();
+    this.highestDefinition = column.getMaxDefinitionLevel();
     this.pages = pages;
     this.hasBounds = hasBounds;
     this.hasLengths = type.getPrimitiveTypeName() == PrimitiveTypeName.BINARY;
@@ -100,6 +106,31 @@ final class ColumnEncoder implements ColumnWriter {
     addLevels(repetition, definition);
   }
 
+  /** Takes a value in Iceberg's internal form, for a column that lies in no list or struct. */
+  void writeTopLevel(Type.TypeID kind, @Nullable Object value) {
+    if (value == null) {
+      if (highestDefinition == 0) {
+        throw new IllegalArgumentException("the column " + type.getName() + " needs a value");
+      }
+      nulls++;
+    } else {
+      switch (kind) {
+        case BOOLEAN -> values.addByte((Boolean) value ? 1 : 0);
+        case INTEGER, DATE -> values.addInt((Integer) value);
+        case LONG, TIMESTAMP -> values.addLong((Long) value);
+        default -> addText(value);
+      }
+    }
+    addLevels(0, value == null ? 0 : highestDefinition);
+  }
+
+  private void addText(Object value) {
+    byte[] bytes = value instanceof Utf8 text ? text.getBytes() : value.toString().getBytes(UTF_8);
+    int length = value instanceof Utf8 text ? text.getByteLength() : bytes.length;
+    values.addInt(length);
+    values.add(bytes, 0, length);
+  }
+
   private void addLevels(int repetition, int definition) {
     if (count == definitions.length) {
       definitions = Arrays.copyOf(definitions, 2 * count);
@@ -143,9 +174,9 @@ final class ColumnEncoder implements ColumnWriter {
     if (repetitions != null) {
       encodeLevels(repetitions, column.getMaxRepetitionLevel());
     }
-    boolean mayBeNull = column.getMaxDefinitionLevel() > 0;
+    boolean mayBeNull = highestDefinition > 0;
     if (mayBeNull) {
-      encodeLevels(definitions, column.getMaxDefinitionLevel());
+      encodeLevels(definitions, highestDefinition);
     }
     boolean indexed = encodeValues();
     pages.writePage(

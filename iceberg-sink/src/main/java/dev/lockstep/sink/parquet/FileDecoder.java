@@ -44,6 +44,7 @@ public final class FileDecoder {
 
   /**
    * Visits the rows from the start of a row group up to a position, which need not be in the file.
+   * A row is valid only during its visit, but its values last.
    */
   public static void read(
       InputFile file, Schema schema, long from, long to, Consumer<StructLike> action) {
@@ -69,18 +70,21 @@ public final class FileDecoder {
       for (long position = from; position < to; ) {
         int count = group.decode((int) Math.min(ColumnDecoder.BATCH, to - position));
         for (int i = 0; i < count; i++) {
-          action.accept(group.row(i, position++));
+          group.moveTo(i, position++);
+          action.accept(group);
         }
       }
     }
   }
 
-  private final class Group {
+  /** A row group, and the current row in it. */
+  private final class Group implements StructLike {
     private final @Nullable ColumnDecoder[] decoders = new ColumnDecoder[fields.size()];
-    private final @Nullable Object[][] batch = new Object[fields.size()][ColumnDecoder.BATCH];
-    private final int[] otherPlaces;
+    private final Row undecoded = new Row(fields.size());
+
+private final int[] otherPlaces;
     private final @Nullable ParquetValueReader<StructLike> others;
-    private int positionPlace = -1;
+    private int positionPlace = -1; private int index;
 
     Group(BlockMetaData block, PageReadStore pages) throws IOException {
       Map<Integer, ColumnChunkMetaData> flat = new HashMap<>();
@@ -124,33 +128,43 @@ public final class FileDecoder {
         for (ColumnDecoder decoder : decoders) {
           count = decoder == null ? count : Math.min(count, decoder.available());
         }
-        for (int i = 0; i < decoders.length; i++) {
-          ColumnDecoder decoder = decoders[i];
+        for (ColumnDecoder decoder : decoders) {
           if (decoder != null) {
-            decoder.read(batch[i], count);
+            decoder.decode(count);
           }
         }
-      } catch (IndexOutOfBoundsException e) {
+
+} catch (IndexOutOfBoundsException e) {
         throw new ParquetDecodingException("a page of " + reader.getFile() + " is damaged", e);
       }
       return count;
     }
 
-    Row row(int index, long position) {
-      Row row = new Row(batch.length);
-      for (int i = 0; i < batch.length; i++) {
-        row.set(i, batch[i][index]);
+    /** Goes on to the next row, which has this index among those decoded. */
+    void moveTo(int next, long position) {
+      index = next;
+      if (positionPlace >= 0) {
+        undecoded.set(positionPlace, position);
       }
       if (others != null) {
         StructLike rest = others.read(null);
         for (int i = 0; i < otherPlaces.length; i++) {
-          row.set(otherPlaces[i], rest.get(i, Object.class));
+          undecoded.set(otherPlaces[i], rest.get(i, Object.class));
         }
       }
-      if (positionPlace >= 0) {
-        row.set(positionPlace, position);
-      }
-      return row;
     }
+
+    @Override
+    public int size() { return decoders.length; }
+
+    @Override
+    public <T> @Nullable T get(int column, Class<T> type) {
+      ColumnDecoder decoder = decoders[column];
+      return decoder == null ? undecoded.get(column, type) : type.cast(decoder.value(index));
+    }
+
+    @Override
+    public <T> void set(int column, @Nullable T value) { throw new UnsupportedOperationException("only a copy of the row can be changed"); }
   }
+
 }

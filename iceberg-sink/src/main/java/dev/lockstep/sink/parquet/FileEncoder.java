@@ -8,12 +8,10 @@ import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.Metrics;
 import org.apache.iceberg.StructLike;
-import org.apache.iceberg.data.parquet.InternalWriter;
 import org.apache.iceberg.io.FileAppender;
 import org.apache.iceberg.io.PositionOutputStream;
 import org.apache.iceberg.parquet.ParquetSchemaUtil;
 import org.apache.iceberg.parquet.ParquetUtil;
-import org.apache.iceberg.parquet.ParquetValueWriter;
 import org.apache.parquet.column.ParquetProperties;
 import org.apache.parquet.hadoop.ParquetFileWriter;
 import org.apache.parquet.schema.MessageType;
@@ -28,7 +26,7 @@ final class FileEncoder implements FileAppender<StructLike> {
 
   private final FileSettings settings;
   private final MessageType type;
-  private final ParquetValueWriter<StructLike> rows;
+  private final RowEncoder rows;
   private final long groupBytes;
   private final KeyHashes keys;
   private RowGroupEncoder group;
@@ -41,16 +39,16 @@ final class FileEncoder implements FileAppender<StructLike> {
   FileEncoder(FileSettings settings) {
     this.settings = settings;
     this.type = ParquetSchemaUtil.convert(settings.schema(), "table");
-    this.rows = InternalWriter.createWriter(settings.schema(), type);
+    this.rows = new RowEncoder(settings.schema(), type);
     this.keys = new KeyHashes(settings.indexedKey());
     this.groupBytes = settings.rowGroupBytes();
     this.group = new RowGroupEncoder(type, settings, keys);
-    rows.setColumnStore(group);
+    rows.writeTo(group);
   }
 
   @Override
   public void add(StructLike row) {
-    rows.write(0, row);
+    rows.write(row);
     group.endRecord();
     if (group.rows() % CHECK_SIZE_AFTER_ROWS == 0 && group.getBufferedSize() >= groupBytes) {
       try {
@@ -59,7 +57,7 @@ final class FileEncoder implements FileAppender<StructLike> {
         throw new UncheckedIOException(e);
       }
       group = new RowGroupEncoder(type, settings, keys);
-      rows.setColumnStore(group);
+      rows.writeTo(group);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.parquet;
 
+import java.util.Arrays;
 import org.apache.iceberg.StructLike;
 import org.jspecify.annotations.Nullable;
 
@@ -14,6 +15,12 @@ public final class Row implements StructLike {
   public static Row of(@Nullable Object... values) {
     Row row = new Row(values.length);
     System.arraycopy(values, 0, row.values, 0, values.length);
+    return row;
+  }
+
+  public static Row copyOf(StructLike other) {
+    Row row = new Row(other.size());
+    Arrays.setAll(row.values, position -> other.get(position, Object.class));
     return row;
   }
 

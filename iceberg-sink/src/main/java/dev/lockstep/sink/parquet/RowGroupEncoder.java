@@ -11,7 +11,6 @@ import java.util.stream.IntStream;
 import org.apache.parquet.bytes.HeapByteBufferAllocator;
 import org.apache.parquet.column.ColumnDescriptor;
 import org.apache.parquet.column.ColumnWriteStore;
-import org.apache.parquet.column.ColumnWriter;
 import org.apache.parquet.column.ParquetProperties;
 import org.apache.parquet.hadoop.ColumnChunkPageWriteStore;
 import org.apache.parquet.hadoop.ParquetFileWriter;
@@ -75,7 +74,7 @@ final class RowGroupEncoder implements ColumnWriteStore {
   }
 
   @Override
-  public ColumnWriter getColumnWriter(ColumnDescriptor column) {
+  public ColumnEncoder getColumnWriter(ColumnDescriptor column) {
     return requireNonNull(byColumn.get(column));
   }
 

@@ -59,7 +59,7 @@ public final class ChangeCursor implements Values {
   public void readGroup(
       FileIO io, DataFile file, @Nullable RowGroup group, Consumer<ChangeCursor> action) {
     position = group == null ? -1 : group.firstRow() - 1;
-    ParquetFiles.read(
+    ParquetFiles.scan(
         io,
         file,
         schema,

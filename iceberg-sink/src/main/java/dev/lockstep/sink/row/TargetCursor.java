@@ -65,7 +65,7 @@ public final class TargetCursor implements Values {
   /** Visits the rows of one group, or all rows if that is null, whether dead or not. */
   public void readGroup(
       FileIO io, DataFile file, @Nullable RowGroup group, Consumer<TargetCursor> action) {
-    ParquetFiles.read(
+    ParquetFiles.scan(
         io,
         file,
         schema,

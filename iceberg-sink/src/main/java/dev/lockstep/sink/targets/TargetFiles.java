@@ -3,6 +3,7 @@ package dev.lockstep.sink.targets;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.SameThread;
 import dev.lockstep.sink.part.Parts;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -78,12 +79,12 @@ public final class TargetFiles {
     List<TargetFile> partlyDead = needingDeleteFiles();
     remove(changed.stream().filter(file -> file.deadRows() == file.data().recordCount()).toList());
     if (changed.isEmpty() && removed.isEmpty()) {
-      AppendFiles append = staged.newAppend();
+      AppendFiles append = SameThread.runs(staged.newAppend());
       added.forEach(file -> append.appendFile(file.data()));
       append.commit();
       return;
     }
-    RowDelta delta = staged.newRowDelta();
+    RowDelta delta = SameThread.runs(staged.newRowDelta());
     if (snapshot != null) {
       delta.validateFromSnapshot(snapshot.snapshotId());
     }

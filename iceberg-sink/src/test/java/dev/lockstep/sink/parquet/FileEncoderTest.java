@@ -73,7 +73,8 @@ class FileEncoderTest {
               rows));
 
       List<StructLike> ours = new ArrayList<>();
-      FileDecoder.read(file.toInputFile(), SCHEMA, 0, Long.MAX_VALUE, ours::add);
+      FileDecoder.read(
+          file.toInputFile(), SCHEMA, 0, Long.MAX_VALUE, row -> ours.add(Row.copyOf(row)));
       List<StructLike> theirs = new ArrayList<>();
       ParquetFiles.forEach(
           ParquetFiles.rows(file.toInputFile(), SCHEMA, Expressions.alwaysTrue()), theirs::add);
@@ -107,7 +108,8 @@ class FileEncoderTest {
             MetadataColumns.ROW_POSITION);
 
     List<StructLike> rows = new ArrayList<>();
-    FileDecoder.read(file.toInputFile(), after, 0, Long.MAX_VALUE, rows::add);
+    FileDecoder.read(
+        file.toInputFile(), after, 0, Long.MAX_VALUE, row -> rows.add(Row.copyOf(row)));
 
     assertThat(values(rows))
         .containsExactly(Arrays.asList("x", null, 1L, 0L), Arrays.asList("y", null, 2L, 1L));

@@ -6,6 +6,7 @@ import dev.lockstep.core.json.Json;
 import dev.lockstep.mirror.capture.CaptureEvent;
 import dev.lockstep.sink.changelog.Chunk;
 import java.io.IOException;
+import java.nio.ByteBuffer;
 import java.util.Arrays;
 import org.apache.flink.api.common.typeutils.TypeSerializer;
 import org.apache.flink.api.common.typeutils.TypeSerializerSchemaCompatibility;
@@ -23,6 +24,11 @@ public final class RecordSerializer<T> extends TypeSerializer<T> {
 
   private final Class<T> family;
 
+  /** Most chunks have the header of the one before. */
+  private transient volatile @Nullable StoredHeader lastHeader;
+
+  private record StoredHeader(Chunk.Header header, ByteBuffer json) {}
+
   RecordSerializer(Class<T> family) {
     this.family = family;
   }
@@ -32,7 +38,7 @@ public final class RecordSerializer<T> extends TypeSerializer<T> {
     out.writeUTF(record.getClass().getSimpleName());
     if (record instanceof CaptureEvent.Rows rows) {
       out.writeInt(rows.lane());
-      write(Json.mapper().writeValueAsBytes(rows.chunk().header()), out);
+      write(json(rows.chunk().header()), out);
       write(rows.chunk().changes(), out);
       out.writeInt(rows.following());
     } else {
@@ -51,10 +57,28 @@ public final class RecordSerializer<T> extends TypeSerializer<T> {
     return family.cast(
         type == CaptureEvent.Rows.class
             ? new CaptureEvent.Rows(
-                in.readInt(),
-                new Chunk(Json.mapper().readValue(read(in), Chunk.Header.class), read(in)),
-                in.readInt())
+                in.readInt(), new Chunk(header(read(in)), read(in)), in.readInt())
             : Json.mapper().readValue(read(in), type));
+  }
+
+  private byte[] json(Chunk.Header header) throws IOException {
+    StoredHeader stored = lastHeader;
+    if (stored == null || !stored.header().equals(header)) {
+      stored = new StoredHeader(header, ByteBuffer.wrap(Json.mapper().writeValueAsBytes(header)));
+      lastHeader = stored;
+    }
+    return stored.json().array();
+  }
+
+  private Chunk.Header header(byte[] json) throws IOException {
+    StoredHeader stored = lastHeader;
+    if (stored == null || !Arrays.equals(stored.json().array(), json)) {
+      stored =
+          new StoredHeader(
+              Json.mapper().readValue(json, Chunk.Header.class), ByteBuffer.wrap(json));
+      lastHeader = stored;
+    }
+    return stored.header();
   }
 
   private static void write(byte[] bytes, DataOutputView out) throws IOException {

@@ -75,9 +75,11 @@ final class BacklogSlices implements AutoCloseable {
       TO STDOUT (FORMAT binary)""";
 
   /**
-   * @param rows none in the last block
+   * Some rows, or none at the end of a slice.
+   *
+   * @param passed up to where the blocks so far have had every transaction
    */
-  private record Block(List<byte[]> rows, int bytes) {}
+  private record Block(List<byte[]> rows, int bytes, long passed, boolean isLast) {}
 
   private final Session session;
   private final String publication;
@@ -87,7 +89,9 @@ final class BacklogSlices implements AutoCloseable {
   private final Semaphore room = new Semaphore(QUEUED_BYTES);
   private final Thread thread = Threads.daemon("lockstep-backlog", this::decode);
   private Iterator<byte[]> current = Collections.emptyIterator();
-  private volatile long reached;
+  private long passed;
+  private boolean over;
+  private long reached;
   private volatile @Nullable Throwable failure;
 
   private BacklogSlices(Session session, String publication, String copy, long from, long end) {
@@ -95,6 +99,7 @@ final class BacklogSlices implements AutoCloseable {
     this.publication = publication;
     this.copy = copy;
     this.reached = from;
+    this.passed = from;
     this.end = end;
   }
 
@@ -113,40 +118,48 @@ final class BacklogSlices implements AutoCloseable {
     thread.start();
   }
 
-  /**
-   * Waits for the next row. Returns null after the last, and then {@link #reached} says where that
-   * was.
-   */
+  /** Waits for the next row. Returns null at the end of each slice, and of the backlog. */
   byte @Nullable [] next() {
     if (!current.hasNext()) {
-      try {
-        Block block = blocks.take();
-        room.release(block.bytes());
-        current = block.rows().iterator();
-      } catch (InterruptedException e) {
-        throw Threads.interrupted();
-      }
+      takeBlock();
     }
-    if (current.hasNext()) {
-      return current.next();
-    } else if (failure instanceof SQLException e) {
-      throw Queries.failure("reading the backlog broke off", e);
-    } else if (failure instanceof RuntimeException e) {
-      throw e;
-    } else if (failure instanceof Error e) {
-      throw e;
-    }
-    return null;
+    return current.hasNext() ? current.next() : null;
   }
 
-  long reached() {
-    return reached;
+  /** Up to where {@link #next} has returned every transaction. */
+  long passed() {
+    return passed;
+  }
+
+  /** Whether no more rows will come, though the backlog's end may not have been passed. */
+  boolean isOver() {
+    return over;
   }
 
   @Override
   public void close() {
     thread.interrupt();
     session.abort();
+  }
+
+  private void takeBlock() {
+    Block block;
+    try {
+      block = blocks.take();
+    } catch (InterruptedException e) {
+      throw Threads.interrupted();
+    }
+    if (block.isLast() && failure instanceof SQLException e) {
+      throw Queries.failure("reading the backlog broke off", e);
+    } else if (block.isLast() && failure instanceof RuntimeException e) {
+      throw e;
+    } else if (block.isLast() && failure instanceof Error e) {
+      throw e;
+    }
+    room.release(block.bytes());
+    current = block.rows().iterator();
+    passed = block.passed();
+    over = block.isLast();
   }
 
   private void decode() {
@@ -160,7 +173,7 @@ final class BacklogSlices implements AutoCloseable {
     } catch (InterruptedException closed) {
       failure = Threads.interrupted();
     } finally {
-      blocks.add(new Block(List.of(), 0));
+      blocks.add(new Block(List.of(), 0, reached, true));
     }
   }
 
@@ -184,7 +197,11 @@ final class BacklogSlices implements AutoCloseable {
     }
     long fileBytes = passOn(Arrays.copyOfRange(first, COPY_HEADER_BYTES, first.length), slice);
     Slot slot = Slot.read(connection, copy).orElseThrow();
+    if (slot.confirmed() <= reached) {
+      return 0;
+    }
     reached = slot.confirmed();
+    blocks.add(new Block(List.of(), 0, reached, false));
     // Each call reads again from the start of the oldest transaction that was open.
     boolean rereadsLittle = slot.retainedBytes() - slot.lagBytes() < MOST_SLICE_WAL;
     return rereadsLittle
@@ -220,7 +237,7 @@ final class BacklogSlices implements AutoCloseable {
   private void enqueue(List<byte[]> rows, long bytes) throws InterruptedException {
     int held = (int) Math.min(bytes, QUEUED_BYTES);
     room.acquire(held);
-    blocks.add(new Block(rows, held));
+    blocks.add(new Block(rows, held, reached, false));
     room.acquire(BLOCK_BYTES);
     room.release(BLOCK_BYTES);
   }

@@ -65,14 +65,13 @@ final class BacklogStream implements ChangeStream {
 
   @Override
   public byte @Nullable [] poll() {
-    byte[] row = inBacklog ? backlog.next() : null;
-    if (row != null) {
-      return row;
-    } else if (inBacklog && backlog.reached() < end) {
-      restartStreamAt(backlog.reached());
+    if (inBacklog && backlog.isOver()) {
+      if (backlog.passed() < end) {
+        restartStreamAt(backlog.passed());
+      }
+      inBacklog = false;
     }
-    inBacklog = false;
-    return rest.poll();
+    return inBacklog ? backlog.next() : rest.poll();
   }
 
   private synchronized void restartStreamAt(long position) {
@@ -109,7 +108,7 @@ final class BacklogStream implements ChangeStream {
 
   @Override
   public long caughtUpTo() {
-    return rest.caughtUpTo();
+    return inBacklog ? backlog.passed() : rest.caughtUpTo();
   }
 
   @Override

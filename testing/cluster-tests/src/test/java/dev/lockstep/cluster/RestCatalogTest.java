@@ -9,26 +9,12 @@ import dev.lockstep.sink.trial.Lack;
 import dev.lockstep.sink.trial.WriteTrial;
 import dev.lockstep.testkit.TestDatabase;
 import dev.lockstep.testkit.TestPostgres;
-import java.util.Map;
 import org.apache.iceberg.rest.Endpoint;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 
-class RestCatalogTest extends S3CatalogContract {
-  private final RestCatalogServer server;
-
+class RestCatalogTest extends ReferenceServerContract {
   RestCatalogTest() throws Exception {
-    server = new RestCatalogServer();
-  }
-
-  @AfterAll
-  void stopServer() throws Exception {
-    server.close();
-  }
-
-  @Override
-  Map<String, String> catalog() {
-    return server.properties();
+    super(new RestCatalogServer());
   }
 
   @Test

@@ -21,28 +21,15 @@ import java.util.Map;
 import java.util.concurrent.TimeUnit;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Table;
-import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
 /** What holds, beyond the rest, where each table has credentials of its own, which end. */
-abstract class StrictCatalogContract extends S3CatalogContract {
+abstract class StrictCatalogContract extends ReferenceServerContract {
   private static final Duration SHORT_LIFE = Duration.ofSeconds(10);
 
-  private final RestCatalogServer server;
-
   StrictCatalogContract(StrictManner manner) throws Exception {
-    server = new RestCatalogServer(manner);
-  }
-
-  @AfterAll
-  void stopServer() throws Exception {
-    server.close();
-  }
-
-  @Override
-  Map<String, String> catalog() {
-    return server.properties();
+    super(new RestCatalogServer(manner));
   }
 
   @Override
