@@ -102,13 +102,12 @@ public final class Bench {
       throws IOException, SQLException {
     Map<Trial.Step, List<Figures>> runs = new LinkedHashMap<>();
     for (int run = 1; run <= repeat; run++) {
-      new Trial(server, scenario, folder.resolve("run" + run + "-" + scenario.name()))
-          .run()
+      Trial.run(server, scenario, folder.resolve("run" + run + "-" + scenario.name()))
           .forEach(
               (step, figures) -> runs.computeIfAbsent(step, key -> new ArrayList<>()).add(figures));
     }
     Map<Trial.Step, Figures> medians = new LinkedHashMap<>();
-    runs.forEach((step, figures) -> medians.put(step, Figures.median(figures)));
+    runs.forEach((step, figures) -> medians.put(step, Median.of(figures, Figures::seconds)));
     return medians;
   }
 

@@ -1,13 +1,9 @@
 package dev.lockstep.bench;
 
 import java.io.IOException;
-import java.nio.file.Files;
-import java.nio.file.Path;
-import java.util.Comparator;
-import java.util.List;
 
 /**
- * What one phase cost its process. And what it cost the server meanwhile.
+ * The cost of one phase to its contender's process and to the server.
  *
  * @param store how many files were opened, written, deleted or listed
  * @param catalog how many tables and views were loaded or committed
@@ -23,16 +19,11 @@ record Figures(
     double serverCpuSeconds) {
   /** This process so far. */
   static Figures now() throws IOException {
-    long peak =
-        Files.readAllLines(Path.of("/proc/self/status")).stream()
-            .filter(line -> line.startsWith("VmHWM"))
-            .mapToLong(line -> Long.parseLong(line.replaceAll("\\D", "")) >> 10)
-            .sum();
-    double cpu = ProcessHandle.current().info().totalCpuDuration().orElseThrow().toMillis() / 1e3;
+    ProcessHandle process = ProcessHandle.current();
     return new Figures(
         System.nanoTime() / 1e9,
-        cpu,
-        peak,
+        Usage.cpuSeconds(process).orElseThrow(),
+        Usage.peakMegabytes(process),
         CountingFileIO.REQUESTS.get(),
         CountingCatalog.REQUESTS.get(),
         0,
@@ -58,12 +49,5 @@ record Figures(
 
   Figures withServerCpu(double used) {
     return new Figures(seconds, cpuSeconds, peakMegabytes, store, catalog, commitSeconds, used);
-  }
-
-  static Figures median(List<Figures> runs) {
-    return runs.stream()
-        .sorted(Comparator.comparingDouble(Figures::seconds))
-        .toList()
-        .get(runs.size() / 2);
   }
 }

@@ -115,6 +115,15 @@ record Scenario(
 
   /** A script of the benchmark, with this scenario's numbers in it. */
   String script(String resource) throws IOException {
+    return script(resource, Map.of());
+  }
+
+  /** The statement that commits the transactions from the one number up to before the other. */
+  String transactions(long from, long until) throws IOException {
+    return script("backlog.sql", Map.of("from", from, "until", until));
+  }
+
+  private String script(String resource, Map<String, Object> more) throws IOException {
     Map<String, Object> values =
         new HashMap<>(
             Map.of(
@@ -122,8 +131,6 @@ record Scenario(
                 tables,
                 "rows",
                 rows,
-                "transactions",
-                mix == Mix.SMALL ? 0 : changes / mix.size(),
                 "inserts",
                 mix.inserts,
                 "updates",
@@ -162,7 +169,7 @@ record Scenario(
                 "",
                 "moreValues",
                 ""));
-
+    values.putAll(more);
     return Pattern.compile("\\{(\\w+)}")
         .matcher(resource(resource))
         .replaceAll(hole -> Matcher.quoteReplacement(String.valueOf(values.get(hole.group(1)))));

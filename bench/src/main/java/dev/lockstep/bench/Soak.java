@@ -47,8 +47,6 @@ final class Soak {
   private static final int KILLS_PER_AUDIT = 50;
 
   private static final int MOST_MILLIS_OF_WORK = 2000;
-  private static final String BATCH_LINE = "committed in";
-  private static final String ROUND_LINE = "tables up to batch";
 
   private final LocalPostgres server;
   private final Path folder;
@@ -142,10 +140,10 @@ final class Soak {
       if (kind == 0) {
         Threads.sleep(Duration.ofMillis((long) (fraction * startUpMillis)));
       } else {
-        job.awaitOutput(BATCH_LINE);
+        job.awaitOutput(LockstepLog.BATCH_LINE);
         startUpMillis = Duration.between(start, Instant.now()).toMillis();
         if (kind == 1) {
-          job.awaitOutput(ROUND_LINE);
+          job.awaitOutput(LockstepLog.ROUND_LINE);
         }
         Threads.sleep(Duration.ofMillis((long) (fraction * MOST_MILLIS_OF_WORK)));
       }
@@ -158,8 +156,8 @@ final class Soak {
 
   private void countKill(String output, Set<String> threads) {
     count("Kills", true);
-    count("Kills after that job had committed a batch", output.contains(BATCH_LINE));
-    count("Kills after that job had finished a round", output.contains(ROUND_LINE));
+    count("Kills after that job had committed a batch", output.contains(LockstepLog.BATCH_LINE));
+    count("Kills after that job had finished a round", output.contains(LockstepLog.ROUND_LINE));
     count("Kills during a copy", threads.contains("lockstep-CopyTa"));
     count("Kills during an apply", threads.contains("lockstep-ApplyT"));
     count("Kills during upkeep", threads.contains("lockstep-Upkeep"));

@@ -35,16 +35,20 @@ public final class UpsertRun {
       "(id BIGINT, customer INT, status STRING, total DECIMAL(12, 2), weight DOUBLE, paid BOOLEAN, placed TIMESTAMP(6), due DATE, reference STRING, note STRING, %s NOT ENFORCED)";
   private static final Duration QUIET = Duration.ofMillis(100);
 
-  /**
-   * @param snapshot whether to read the tables, and not their slots
-   */
+  /** What a run reads. */
+  enum Input {
+    /** The rows of the tables. */
+    TABLES,
+    /** Their slots, up to the last row of the backlog. */
+    BACKLOG
+  }
+
   record Order(
-      int port,
-      String password,
-      String database,
-      String lake,
-      Scenario scenario,
-      boolean snapshot) {}
+      int port, String password, String database, String lake, Scenario scenario, Input input) {
+    boolean snapshot() {
+      return input == Input.TABLES;
+    }
+  }
 
   private UpsertRun() {}
 

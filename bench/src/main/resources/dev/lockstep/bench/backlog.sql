@@ -1,11 +1,11 @@
 -- Each transaction changes one table. Updates are scattered over its first rows by a large prime,
--- and deletes take rows that an earlier transaction inserted. A row with the highest id ends it.
+-- and deletes take rows that an earlier transaction inserted.
 DO $$
 DECLARE
   name text;
   turn bigint;
 BEGIN
-  FOR i IN 0..{transactions} - 1 LOOP
+  FOR i IN {from}..{until} - 1 LOOP
     name := 't' || i % {tables} + 1;
     turn := i / {tables};
     IF {inserts} > 0 THEN
@@ -21,8 +21,5 @@ BEGIN
         USING ARRAY(SELECT key_of({rows} + greatest(turn - 1, 0) * {inserts} + d) FROM generate_series(1, {deletes}) d);
     END IF;
     COMMIT;
-  END LOOP;
-  FOR t IN 1..{tables} LOOP
-    EXECUTE format('INSERT INTO t%s SELECT * FROM orders({last}, {last})', t);
   END LOOP;
 END $$;
