@@ -54,7 +54,7 @@ public final class Bench {
     try (LocalPostgres server =
         LocalPostgres.start(Map.of("max_wal_size", "8GB", "max_locks_per_transaction", "256"))) {
       if (!scenarios.isEmpty() || !endurance || arguments.length == 0) {
-        List<Scenario> chosen = scenarios.isEmpty() ? Scenario.ALL : scenarios;
+        List<Scenario> chosen = scenarios.isEmpty() ? Scenario.USUAL : scenarios;
         new Bench(server, folder)
             .report(
                 alone ? chosen.stream().map(each -> each.withRival(false)).toList() : chosen,

@@ -12,6 +12,7 @@ import java.util.UUID;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * A database, a backlog of changes to it, and how to mirror them.
@@ -48,6 +49,8 @@ record Scenario(
     UUID(70, 25, 5),
     /** Updates by a random {@code uuid} that leave 8 kB of {@code jsonb} unchanged. */
     UUID_WIDE(0, 100, 0),
+    /** The same with FULL identity, for the same reason as {@link #WIDE_FULL}. */
+    UUID_WIDE_FULL(0, 100, 0),
     /** Rows with 100 MB that hardly compress. */
     HUGE(1, 1, 0);
 
@@ -62,7 +65,15 @@ record Scenario(
     }
 
     boolean hasRandomKey() {
-      return this == UUID || this == UUID_WIDE;
+      return this == UUID || hasJsonNote();
+    }
+
+    boolean hasJsonNote() {
+      return this == UUID_WIDE || this == UUID_WIDE_FULL;
+    }
+
+    boolean hasFullIdentity() {
+      return this == WIDE_FULL || this == UUID_WIDE_FULL;
     }
 
     int size() {
@@ -73,11 +84,13 @@ record Scenario(
   /** So little work that its figures are those of starting up. */
   static final Scenario START_UP = new Scenario("start-up", Mix.MIXED, 1, 100, 100, true, 2, 0);
 
-  static final List<Scenario> ALL =
+  /** These run when none is named. */
+  static final List<Scenario> USUAL =
       List.of(
           new Scenario("mixed", Mix.MIXED, 1, 1_000_000, 1_000_000, true, 2, 0),
           new Scenario("uuid", Mix.UUID, 1, 1_000_000, 1_000_000, true, 2, 0),
           new Scenario("uuid-wide", Mix.UUID_WIDE, 1, 50_000, 5_000, false, 2, 0),
+          new Scenario("uuid-wide-full", Mix.UUID_WIDE_FULL, 1, 50_000, 5_000, true, 2, 0),
           new Scenario("inserts", Mix.INSERTS, 1, 100_000, 1_000_000, true, 2, 0),
           new Scenario("scattered", Mix.UPDATES, 1, 1_000_000, 200_000, true, 2, 0),
           new Scenario("pgbench", Mix.SMALL, 4, 50_000, 200_000, true, 2, 0),
@@ -92,8 +105,13 @@ record Scenario(
           new Scenario("mixed-small-table", Mix.MIXED, 1, 100_000, 100_000, false, 2, 0),
           new Scenario("mixed-one-writer", Mix.MIXED, 1, 1_000_000, 1_000_000, false, 1, 0));
 
+  /** These take so long that they run only when named. */
+  private static final List<Scenario> LONG =
+      List.of(new Scenario("mixed-tenfold", Mix.MIXED, 1, 10_000_000, 10_000_000, false, 2, 0));
+
   static Scenario named(String name) {
-    return ALL.stream()
+    List<Scenario> all = Stream.concat(USUAL.stream(), LONG.stream()).toList();
+    return all.stream()
         .filter(scenario -> scenario.name.equals(name))
         .findFirst()
         .orElseThrow(
@@ -102,7 +120,7 @@ record Scenario(
                     "there is no scenario "
                         + name
                         + "; choose among "
-                        + ALL.stream().map(Scenario::name).toList()));
+                        + all.stream().map(Scenario::name).toList()));
   }
 
   Scenario withRival(boolean runs) {
@@ -140,11 +158,11 @@ record Scenario(
                 "last",
                 LAST_ID,
                 "identity",
-                mix == Mix.WIDE_FULL ? "FULL" : "DEFAULT",
+                mix.hasFullIdentity() ? "FULL" : "DEFAULT",
                 "note",
                 note(),
                 "noteType",
-                mix == Mix.UUID_WIDE ? "jsonb" : "text"));
+                mix.hasJsonNote() ? "jsonb" : "text"));
     values.putAll(
         mix.hasRandomKey()
             ? Map.of(
@@ -180,7 +198,7 @@ record Scenario(
     return switch (mix) {
       case HUGE -> digests + " FROM generate_series(1, " + (100 << 20) / 32 + ") part";
       case WIDE, WIDE_FULL -> digests + " FROM generate_series(1, 250) part";
-      case UUID_WIDE ->
+      case UUID_WIDE, UUID_WIDE_FULL ->
           "jsonb_build_object('digests', " + digests + ") FROM generate_series(1, 250) part";
       default -> "'about ' || md5('n' || n)";
     };

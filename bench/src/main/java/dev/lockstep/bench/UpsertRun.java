@@ -187,7 +187,7 @@ public final class UpsertRun {
         Map.entry("decoding.plugin.name", "pgoutput"),
         Map.entry(
             "changelog-mode",
-            order.snapshot() || order.scenario().mix() == Scenario.Mix.WIDE_FULL
+            order.snapshot() || order.scenario().mix().hasFullIdentity()
                 ? "all"
                 : "upsert"),
         Map.entry("scan.startup.mode", order.snapshot() ? "snapshot" : "committed-offset"),
