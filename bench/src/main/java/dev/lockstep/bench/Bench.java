@@ -72,30 +72,50 @@ public final class Bench {
 
   private void report(List<Scenario> scenarios, int repeat) throws IOException, SQLException {
     System.out.println(
-        "| Scenario | Phase | Contender | Seconds | CPU seconds | Peak MB | Store requests | Catalog requests | Longest commit, s |");
-    System.out.println("|---|---|---|--:|--:|--:|--:|--:|--:|");
+        "| Scenario | Phase | Contender | Seconds | CPU seconds | Peak MB | Store requests | Catalog requests | Longest commit, s | Server CPU seconds |");
+    System.out.println("|---|---|---|--:|--:|--:|--:|--:|--:|--:|");
     Scenario least = Scenario.START_UP.withRival(scenarios.stream().anyMatch(Scenario::rival));
     Map<Trial.Step, Figures> startUp = measure(least, Math.min(repeat, START_UP_RUNS));
     startUp.forEach((step, figures) -> print(least, step, figures));
-    List<String> serverTimes = new ArrayList<>();
+    List<String> ratios = new ArrayList<>();
     for (Scenario scenario : scenarios) {
-      measure(scenario, repeat)
-          .forEach(
-              (step, measured) -> {
-                Figures figures = measured.less(requireNonNull(startUp.get(step)));
-                print(scenario, step, figures);
-                serverTimes.add(
-                    String.format(
-                        Locale.ROOT,
-                        "%s, %s, %s: %.1f",
-                        scenario.name(),
-                        step.phase(),
-                        step.contender(),
-                        figures.serverCpuSeconds()));
-              });
+      Map<Trial.Step, Figures> steps = measure(scenario, repeat);
+      steps.replaceAll((step, figures) -> figures.less(requireNonNull(startUp.get(step))));
+      steps.forEach((step, figures) -> print(scenario, step, figures));
+      if (scenario.rival()) {
+        ratios.add(ratios(scenario, steps));
+      }
     }
-    System.out.println("\nThe server's CPU seconds:\n");
-    serverTimes.forEach(line -> System.out.println("- " + line));
+    if (!ratios.isEmpty()) {
+      System.out.println(
+          "\n| Times as fast as Flink CDC | First copy | Capture | Capture with apply |");
+      System.out.println("|---|--:|--:|--:|");
+      ratios.forEach(System.out::println);
+    }
+  }
+
+  /** Flink CDC has no apply, so its capture is also set against both of Lockstep's phases. */
+  private static String ratios(Scenario scenario, Map<Trial.Step, Figures> steps) {
+    double copy = seconds(steps, Trial.COPY, Contenders.LOCKSTEP);
+    double capture = seconds(steps, Trial.CAPTURE, Contenders.LOCKSTEP);
+    double apply = seconds(steps, Trial.APPLY, Contenders.LOCKSTEP);
+    double rivalCopy = seconds(steps, Trial.COPY, Contenders.UPSERTS);
+    double rivalCapture = seconds(steps, Trial.CAPTURE, Contenders.UPSERTS);
+    return "| %s | %s | %s | %s |"
+        .formatted(
+            scenario.name(),
+            ratio(rivalCopy, copy),
+            ratio(rivalCapture, capture),
+            ratio(rivalCapture, capture + apply));
+  }
+
+  private static double seconds(Map<Trial.Step, Figures> steps, String phase, String contender) {
+    return requireNonNull(steps.get(new Trial.Step(phase, contender))).seconds();
+  }
+
+  /** A phase that took no longer than starting up has no time to compare, so its cell is empty. */
+  private static String ratio(double rival, double own) {
+    return rival > 0 && own > 0 ? String.format(Locale.ROOT, "%.1f", rival / own) : "";
   }
 
   private Map<Trial.Step, Figures> measure(Scenario scenario, int repeat)
@@ -128,12 +148,13 @@ public final class Bench {
             : String.format(Locale.ROOT, "%.1f", figures.commitSeconds());
     System.out.printf(
         Locale.ROOT,
-        "| %s | %s | %s | %.1f | %s | %s |%n",
+        "| %s | %s | %s | %.1f | %s | %s | %.1f |%n",
         scenario.name(),
         step.phase(),
         step.contender(),
         figures.seconds(),
         process,
-        commit);
+        commit,
+ figures.serverCpuSeconds());
   }
 }
