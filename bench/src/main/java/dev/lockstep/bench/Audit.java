@@ -27,8 +27,9 @@ import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
 import org.apache.iceberg.expressions.Expressions;
+import org.jspecify.annotations.Nullable;
 
-/** Checks a contender's tables against the source, through Iceberg's own reader. */
+/** Checks a contender's tables against the source, through Iceberg's readers. */
 final class Audit {
   /** Any lost, doubled or stale row changes one of these. */
   private static final String SUMS =
@@ -46,8 +47,35 @@ final class Audit {
 
   /** For a table of any size, with the columns {@code id}, {@code total} and {@code note}. */
   static void checkSums(Connection source, Catalog catalog, String table) throws SQLException {
+    Table target = catalog.loadTable(TableIdentifier.of("public", table));
+    Sums sums = new Sums();
+    ParquetFiles.forEach(
+        IcebergGenerics.read(target).select("id", "total", "note").build(),
+        row ->
+            sums.add(
+                (Long) row.getField("id"),
+                (BigDecimal) row.getField("total"),
+                row.getField("note")));
+    compare(source, table, sums);
+  }
+
+  /** The same for an upsert table with too many commits for Iceberg's reader. */
+  static void checkUpsertSums(Connection source, Catalog catalog, String table)
+      throws SQLException {
+    Table upserts = catalog.loadTable(TableIdentifier.of("public", table));
+    Sums sums = new Sums();
+    UpsertRows.forEach(
+        upserts,
+        upserts.schema().select("id", "total", "note"),
+        row ->
+            sums.add(
+                row.get(0, Long.class), row.get(1, BigDecimal.class), row.get(2, Object.class)));
+    compare(source, table, sums);
+  }
+
+  private static void compare(Connection source, String table, Sums sums) throws SQLException {
     String expected = Queries.text(source, SUMS + table);
-    String found = sums(catalog.loadTable(TableIdentifier.of("public", table)));
+    String found = sums.text();
     if (!found.equals(expected)) {
       throw new IllegalStateException(
           table + " sums to " + found + " in the lake, and in the source to " + expected);
@@ -124,22 +152,28 @@ final class Audit {
     return values;
   }
 
-  private static String sums(Table table) {
-    long[] sums = new long[4];
-    ParquetFiles.forEach(
-        IcebergGenerics.read(table).select("id", "total", "note").build(),
-        row -> {
-          sums[0]++;
-          sums[1] += (Long) row.getField("id");
-          sums[2] += ((BigDecimal) row.getField("total")).unscaledValue().longValueExact();
-          sums[3] += Objects.toString(row.getField("note"), "").length();
-        });
-    return sums[0]
-        + " "
-        + sums[1]
-        + " "
-        + BigDecimal.valueOf(sums[2], 2).toPlainString()
-        + " "
-        + sums[3];
+  /** The lake's side of {@link #SUMS}. */
+  private static final class Sums {
+    private long rows;
+    private long ids;
+    private long cents;
+    private long noteLengths;
+
+    void add(long id, BigDecimal total, @Nullable Object note) {
+      rows++;
+      ids += id;
+      cents += total.unscaledValue().longValueExact();
+      noteLengths += Objects.toString(note, "").length();
+    }
+
+    String text() {
+      return rows
+          + " "
+          + ids
+          + " "
+          + BigDecimal.valueOf(cents, 2).toPlainString()
+          + " "
+          + noteLengths;
+    }
   }
 }

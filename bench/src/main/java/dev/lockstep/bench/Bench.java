@@ -17,6 +17,9 @@ import java.util.Map;
 
 /** Runs scenarios and prints a table in Markdown, with the cost of starting up taken off. */
 public final class Bench {
+  static final Map<String, String> SERVER_SETTINGS =
+      Map.of("max_wal_size", "8GB", "max_locks_per_transaction", "256");
+
   private static final int START_UP_RUNS = 3;
 
   private final LocalPostgres server;
@@ -30,6 +33,10 @@ public final class Bench {
   public static void main(String[] arguments) throws IOException, SQLException {
     if (arguments.length > 0 && LauncherBench.COMMANDS.contains(arguments[0])) {
       LauncherBench.run(arguments[0], List.of(arguments).subList(1, arguments.length));
+      return;
+    }
+    if (arguments.length > 0 && arguments[0].equals("steady")) {
+      new Steady(List.of(arguments).subList(1, arguments.length)).run();
       return;
     }
     int repeat = 1;
@@ -51,8 +58,7 @@ public final class Bench {
       throw new IllegalArgumentException(kept + " exists; give --keep the name of a new folder");
     }
     Path folder = kept == null ? Files.createTempDirectory("lockstep-bench-") : kept;
-    try (LocalPostgres server =
-        LocalPostgres.start(Map.of("max_wal_size", "8GB", "max_locks_per_transaction", "256"))) {
+    try (LocalPostgres server = LocalPostgres.start(SERVER_SETTINGS)) {
       if (!scenarios.isEmpty() || !endurance || arguments.length == 0) {
         List<Scenario> chosen = scenarios.isEmpty() ? Scenario.USUAL : scenarios;
         new Bench(server, folder)
@@ -98,7 +104,7 @@ public final class Bench {
   private static String ratios(Scenario scenario, Map<Trial.Step, Figures> steps) {
     double copy = seconds(steps, Trial.COPY, Contenders.LOCKSTEP);
     double capture = seconds(steps, Trial.CAPTURE, Contenders.LOCKSTEP);
-    double apply = seconds(steps, Trial.APPLY, Contenders.LOCKSTEP);
+    double apply = Math.max(0, seconds(steps, Trial.APPLY, Contenders.LOCKSTEP));
     double rivalCopy = seconds(steps, Trial.COPY, Contenders.UPSERTS);
     double rivalCapture = seconds(steps, Trial.CAPTURE, Contenders.UPSERTS);
     return "| %s | %s | %s | %s |"
@@ -155,6 +161,6 @@ public final class Bench {
         figures.seconds(),
         process,
         commit,
- figures.serverCpuSeconds());
+        figures.serverCpuSeconds());
   }
 }

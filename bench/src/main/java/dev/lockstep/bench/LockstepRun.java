@@ -7,7 +7,9 @@ import dev.lockstep.mirror.config.ConfigFile;
 import java.io.IOException;
 import java.nio.file.Path;
 
-/** One bounded run of Lockstep, as a process: takes a config and a goal, and prints its figures. */
+/**
+ * One run of Lockstep, as a process: takes a config and a goal, and prints its figures at the end.
+ */
 public final class LockstepRun {
   private LockstepRun() {}
 

@@ -27,8 +27,8 @@ import org.slf4j.LoggerFactory;
 
 /**
  * One run of the Flink CDC connector into Iceberg's upsert sink, in Flink SQL, as a process. It
- * checkpoints as often as Lockstep ends a batch, and also as soon as its input stops, so that no
- * waiting counts against it.
+ * checkpoints as often as Lockstep ends a batch, and a run that has an end also does so as soon as
+ * its input stops, so that no waiting counts against it.
  */
 public final class UpsertRun {
   private static final String COLUMNS =
@@ -40,7 +40,9 @@ public final class UpsertRun {
     /** The rows of the tables. */
     TABLES,
     /** Their slots, up to the last row of the backlog. */
-    BACKLOG
+    BACKLOG,
+    /** Their slots, until the process is killed, with only the regular checkpoints. */
+    STREAM
   }
 
   record Order(
@@ -95,6 +97,9 @@ public final class UpsertRun {
             .map(name -> catalog.loadTable(TableIdentifier.of("public", name)))
             .toList();
     JobID job = cluster.submitJob(env.getStreamGraph().getJobGraph()).get().getJobID();
+    if (order.input() == Input.STREAM) {
+      throw ended(cluster, job);
+    }
     Figures start = Figures.now();
     awaitCommit(cluster, job, () -> tables.stream().allMatch(table -> isComplete(table, order)));
     System.out.println(Json.write(Figures.now().less(start)));
@@ -113,12 +118,17 @@ public final class UpsertRun {
         cluster.triggerCheckpoint(job).exceptionally(notRunning -> "").get();
       }
       if (cluster.getJobStatus(job).get() == JobStatus.FAILED) {
-        throw new IllegalStateException(
-            "the job failed",
-            cluster.requestJobResult(job).get().getSerializedThrowable().orElseThrow());
+        throw ended(cluster, job);
       }
       before = records;
     }
+  }
+
+  /** Waits for the job to end, which it does only when something is wrong. */
+  private static IllegalStateException ended(MiniCluster cluster, JobID job)
+      throws InterruptedException, ExecutionException {
+    return new IllegalStateException(
+        "the job ended", cluster.requestJobResult(job).get().getSerializedThrowable().orElse(null));
   }
 
   /** Looks at metadata only, and keeps its own requests out of the count. */
@@ -187,9 +197,7 @@ public final class UpsertRun {
         Map.entry("decoding.plugin.name", "pgoutput"),
         Map.entry(
             "changelog-mode",
-            order.snapshot() || order.scenario().mix().hasFullIdentity()
-                ? "all"
-                : "upsert"),
+            order.snapshot() || order.scenario().mix().hasFullIdentity() ? "all" : "upsert"),
         Map.entry("scan.startup.mode", order.snapshot() ? "snapshot" : "committed-offset"),
         Map.entry("scan.incremental.snapshot.enabled", "true"),
         Map.entry("scan.incremental.snapshot.backfill.skip", "true"),
