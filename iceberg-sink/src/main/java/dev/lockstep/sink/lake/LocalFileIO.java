@@ -1,11 +1,11 @@
 package dev.lockstep.sink.lake;
 
-import dev.lockstep.core.json.Json;
 import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.lockstep.core.error.LockstepException;
+import dev.lockstep.core.json.Json;
 import java.io.BufferedOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
@@ -37,7 +37,6 @@ import org.apache.iceberg.io.OutputFile;
 import org.apache.iceberg.io.PositionOutputStream;
 import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.iceberg.io.SupportsPrefixOperations;
-import org.apache.iceberg.util.JsonUtil;
 
 /**
  * The store of the embedded lake. Unlike Hadoop's local file system it forces each file to disk,

@@ -113,9 +113,11 @@ final class ColumnDecoder {
   }
 
   /** One of the values that were decoded last. */
-  @Nullable Object value(int index) { return decoded[index]; }
+  @Nullable Object value(int index) {
+    return decoded[index];
+  }
 
-private void readPresent(@Nullable Object[] values, int count) {
+  private void readPresent(@Nullable Object[] values, int count) {
     if (indexRuns == null) {
       readPlain(values, count);
       return;

@@ -82,9 +82,10 @@ public final class FileDecoder {
     private final @Nullable ColumnDecoder[] decoders = new ColumnDecoder[fields.size()];
     private final Row undecoded = new Row(fields.size());
 
-private final int[] otherPlaces;
+    private final int[] otherPlaces;
     private final @Nullable ParquetValueReader<StructLike> others;
-    private int positionPlace = -1; private int index;
+    private int positionPlace = -1;
+    private int index;
 
     Group(BlockMetaData block, PageReadStore pages) throws IOException {
       Map<Integer, ColumnChunkMetaData> flat = new HashMap<>();
@@ -134,7 +135,7 @@ private final int[] otherPlaces;
           }
         }
 
-} catch (IndexOutOfBoundsException e) {
+      } catch (IndexOutOfBoundsException e) {
         throw new ParquetDecodingException("a page of " + reader.getFile() + " is damaged", e);
       }
       return count;
@@ -155,7 +156,9 @@ private final int[] otherPlaces;
     }
 
     @Override
-    public int size() { return decoders.length; }
+    public int size() {
+      return decoders.length;
+    }
 
     @Override
     public <T> @Nullable T get(int column, Class<T> type) {
@@ -164,7 +167,8 @@ private final int[] otherPlaces;
     }
 
     @Override
-    public <T> void set(int column, @Nullable T value) { throw new UnsupportedOperationException("only a copy of the row can be changed"); }
+    public <T> void set(int column, @Nullable T value) {
+      throw new UnsupportedOperationException("only a copy of the row can be changed");
+    }
   }
-
 }
