@@ -23,6 +23,7 @@ final class Contenders {
           Path.of(System.getProperty("java.home"), "bin", "java").toString(),
           "-XX:+UseParallelGC",
           "-XX:GCTimeRatio=14",
+          "-XX:MetaspaceSize=256m",
           "-XX:Tier4InvocationThreshold=50000",
           "-XX:Tier4MinInvocationThreshold=6000",
           "-XX:Tier4CompileThreshold=150000",

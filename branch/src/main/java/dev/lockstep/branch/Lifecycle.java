@@ -75,7 +75,7 @@ final class Lifecycle {
             BranchConfig.of(family.config(), name, branch.url()).resolve().source().connect())) {
       List<String> slots =
           copy.column(
-              "SELECT slot_name FROM pg_replication_slots WHERE database = current_database() AND slot_name LIKE 'lockstep\\_%'");
+              "SELECT slot_name FROM pg_replication_slots WHERE database = current_database() AND NOT temporary AND slot_name LIKE 'lockstep\\_%'");
       if (!slots.isEmpty()) {
         throw LockstepException.refused(
             "that database is already mirrored, through the slot " + slots.get(0),

@@ -102,12 +102,15 @@ public final class EmbeddedJob implements AutoCloseable {
     }
     Configuration settings = defaults(goal).set(PipelineOptions.NAME, mirror.slotName());
     flinkSettings.forEach(settings::setString);
+    int taskManagers = settings.get(TaskManagerOptions.MINI_CLUSTER_NUM_TASK_MANAGERS);
     MiniCluster cluster =
         new MiniCluster(
             new MiniClusterConfiguration.Builder()
                 .setConfiguration(settings)
                 .setCommonBindAddress(LOOPBACK)
-                .setNumSlotsPerTaskManager(mirror.parallelism())
+                .setNumTaskManagers(taskManagers)
+                .setNumSlotsPerTaskManager(
+                    Math.floorDiv(mirror.parallelism() - 1, taskManagers) + 1)
                 .build(),
             () -> Reference.borrowed(Rpc.SYSTEM));
     try {

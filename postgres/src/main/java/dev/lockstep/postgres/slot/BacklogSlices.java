@@ -34,7 +34,8 @@ import org.slf4j.LoggerFactory;
 final class BacklogSlices implements AutoCloseable {
   private static final Logger LOG = LoggerFactory.getLogger(BacklogSlices.class);
   private static final long FIRST_SLICE_WAL = 96 << 20;
-  private static final long MOST_SLICE_WAL = 1 << 30;
+  private static final long MOST_SLICE_WAL = 512 << 20;
+  private static final long MOST_REREAD_WAL = 2L << 30;
   private static final long WANTED_FILE_BYTES = 180 << 20;
   private static final int FILE_BYTES_PER_ROW = 48;
   private static final int BLOCK_BYTES = 256 << 10;
@@ -58,13 +59,15 @@ final class BacklogSlices implements AutoCloseable {
 
   /**
    * Rows as text may be many times their WAL, so their file needs a limit; a role that may not set
-   * one gets the stream. And a server that is decoding would not notice that this job has died.
+   * one gets the stream.
    */
-  private static final String GUARDS =
+  private static final String LIMIT_FILE =
       """
       SELECT set_config('temp_file_limit', '250MB', false) FROM pg_settings
-      WHERE name = 'temp_file_limit' AND setting::int NOT BETWEEN 0 AND 256000;
-      SET client_connection_check_interval = '1s'""";
+      WHERE name = 'temp_file_limit' AND setting::int NOT BETWEEN 0 AND 256000""";
+
+  /** A server that is decoding would not notice that this job has died. */
+  static final String WATCH_CLIENT = "SET client_connection_check_interval = '1s'";
 
   private static final String COPY_SLOT =
       "SELECT slot_name::text FROM pg_copy_logical_replication_slot(?::name, ('lockstep_backlog_' || pg_backend_pid())::name, true)";
@@ -109,7 +112,7 @@ final class BacklogSlices implements AutoCloseable {
     if (Queries.number(session.get(), IS_ALLOWED) == 0) {
       return Optional.empty();
     }
-    Queries.execute(session.get(), GUARDS + "; " + SlotStream.RAW);
+    Queries.execute(session.get(), String.join("; ", LIMIT_FILE, WATCH_CLIENT, SlotStream.RAW));
     return Optional.of(
         new BacklogSlices(session, slot, Queries.text(session.get(), COPY_SLOT, slot), from, end));
   }
@@ -203,7 +206,7 @@ final class BacklogSlices implements AutoCloseable {
     reached = slot.confirmed();
     blocks.add(new Block(List.of(), 0, reached, false));
     // Each call reads again from the start of the oldest transaction that was open.
-    boolean rereadsLittle = slot.retainedBytes() - slot.lagBytes() < MOST_SLICE_WAL;
+    boolean rereadsLittle = slot.retainedBytes() - slot.lagBytes() < MOST_REREAD_WAL;
     return rereadsLittle
         ? Math.min(
             MOST_SLICE_WAL, wal * WANTED_FILE_BYTES / Math.max(fileBytes, WANTED_FILE_BYTES / 4))

@@ -2,9 +2,11 @@ package dev.lockstep.postgres.slot;
 
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.runtime.Threads;
+import dev.lockstep.core.state.Boundary;
 import dev.lockstep.postgres.connection.SourceConfig;
 import dev.lockstep.postgres.sql.Queries;
 import dev.lockstep.postgres.sql.Session;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.Optional;
@@ -16,37 +18,53 @@ import org.slf4j.LoggerFactory;
  * Reads a large backlog through SQL, and the rest from the replication stream.
  *
  * <p>The stream makes a system call for each row, which costs the server three times what decoding
- * the row does, and {@link BacklogSlices} gets them in bulk. Meanwhile the stream waits at the
- * position where the backlog ends, holds the slot, and carries the confirmations.
+ * the row does, and {@link BacklogSlices} gets them in bulk. Meanwhile a stream that nobody reads
+ * holds the slot and carries the confirmations. The server frees only WAL that the slot's reader
+ * has passed, so that stream is opened anew every so often, the last time at the position where the
+ * backlog ends.
  */
 final class BacklogStream implements ChangeStream {
   private static final Logger LOG = LoggerFactory.getLogger(BacklogStream.class);
   private static final long WORTHWHILE_BYTES = 32 << 20;
-  private static final int RELEASE_LOOKS = 300;
-  private static final Duration RELEASE_PAUSE = Duration.ofMillis(100);
+  private static final long REOPEN_AFTER_BYTES = 512 << 20;
+  private static final int RELEASE_LOOKS = 1500;
+  private static final Duration RELEASE_PAUSE = Duration.ofMillis(20);
 
   private final SourceConfig config;
   private final BacklogSlices backlog;
   private final long end;
   private volatile SlotStream rest;
+
+  /** Where {@link #rest} begins, or 0 while it only holds the slot. */
+  private long restFrom;
+
+  private long passedAtOpening;
   private boolean inBacklog = true;
 
   private BacklogStream(SourceConfig config, BacklogSlices backlog, long end) {
     this.config = config;
     this.backlog = backlog;
     this.end = end;
-    this.rest = SlotStream.open(config, end);
+    this.passedAtOpening = backlog.passed();
+    this.restFrom = nextStart();
+    this.rest = SlotStream.open(config, restFrom);
     backlog.start();
   }
 
   static ChangeStream open(SourceConfig config) {
     Session session = new Session(config);
     try {
-      Slot slot = Slot.read(session.get(), config.slotName()).orElse(null);
-      long end = Queries.number(session.get(), "SELECT pg_current_wal_flush_lsn() - '0/0'");
-      if (slot != null && slot.holder() == 0 && end - slot.confirmed() >= WORTHWHILE_BYTES) {
+      Slot slot =
+          Slot.read(session.get(), config.slotName())
+              .filter(found -> found.holder() == 0)
+              .orElse(null);
+      if (slot != null) {
+        passConfirmed(session.get(), config.slotName(), slot);
+        long end = Queries.number(session.get(), "SELECT pg_current_wal_flush_lsn() - '0/0'");
         Optional<BacklogSlices> backlog =
-            BacklogSlices.prepare(session, config.slotName(), slot.confirmed(), end);
+            end - slot.confirmed() < WORTHWHILE_BYTES
+                ? Optional.empty()
+                : BacklogSlices.prepare(session, config.slotName(), slot.confirmed(), end);
         if (backlog.isPresent()) {
           LOG.info("reading a backlog of {} MB", (end - slot.confirmed()) >> 20);
           return new BacklogStream(config, backlog.get(), end);
@@ -63,29 +81,61 @@ final class BacklogStream implements ChangeStream {
     return SlotStream.open(config, 0);
   }
 
-  @Override
-  public byte @Nullable [] poll() {
-    if (inBacklog && backlog.isOver()) {
-      if (backlog.passed() < end) {
-        restartStreamAt(backlog.passed());
-      }
-      inBacklog = false;
+  /**
+   * Takes the slot through the WAL that it keeps although that is confirmed. A stream would do so
+   * too, but five times as slowly. A peek leaves the confirmed position where it is.
+   */
+  private static void passConfirmed(Connection source, String name, Slot slot) throws SQLException {
+    if (slot.retainedBytes() - slot.lagBytes() >= WORTHWHILE_BYTES) {
+      Queries.execute(source, BacklogSlices.WATCH_CLIENT);
+      Queries.number(
+          source,
+          """
+          SELECT count(*) FROM pg_logical_slot_peek_binary_changes(?::name, ?::pg_lsn, NULL, 'proto_version', '1', 'publication_names', ?)
+          WHERE coalesce(current_setting('synchronized_standby_slots', true), '') = ''""",
+          name,
+          Boundary.lsn(slot.confirmed()),
+          name);
     }
-    return inBacklog ? backlog.next() : rest.poll();
   }
 
-  private synchronized void restartStreamAt(long position) {
-    LOG.info("streaming the last {} MB of the backlog", (end - position) >> 20);
+  @Override
+  public byte @Nullable [] poll() {
+    if (!inBacklog) {
+      return rest.poll();
+    } else if (backlog.isOver()) {
+      if (backlog.passed() < end) {
+        LOG.info("streaming the last {} MB of the backlog", (end - backlog.passed()) >> 20);
+      }
+      if (backlog.passed() < end || restFrom != end) {
+        reopen(Math.min(backlog.passed(), end));
+      }
+      inBacklog = false;
+      return rest.poll();
+    } else if (restFrom != end && backlog.passed() - passedAtOpening >= REOPEN_AFTER_BYTES) {
+      reopen(nextStart());
+    }
+    return backlog.next();
+  }
+
+  private long nextStart() {
+    return end - backlog.passed() <= REOPEN_AFTER_BYTES ? end : 0;
+  }
+
+  private synchronized void reopen(long from) {
     rest.close();
+    String name = config.slotName();
     try (Session session = new Session(config)) {
-      for (int look = 0;
-          look < RELEASE_LOOKS && Slot.isHeld(session.get(), config.slotName());
-          look++) {
+      for (int look = 0; look < RELEASE_LOOKS && Slot.isHeld(session.get(), name); look++) {
         Threads.sleep(RELEASE_PAUSE);
       }
-      rest = SlotStream.open(config, position);
+      Slot slot = Slot.read(session.get(), name).orElse(null);
+      if (slot != null && !slot.lost()) {
+        passConfirmed(session.get(), name, slot);
+      }
+      rest = SlotStream.open(config, from);
       // The server would start from a later position in silence.
-      if (Slot.read(session.get(), config.slotName()).orElseThrow().confirmed() > position) {
+      if (Slot.read(session.get(), name).orElseThrow().confirmed() > backlog.passed()) {
         throw LockstepException.external(
             "the slot moved while this job was reading its backlog",
             "run only one job for each mirror",
@@ -94,6 +144,8 @@ final class BacklogStream implements ChangeStream {
     } catch (SQLException e) {
       throw Queries.failure("reading the backlog broke off", e);
     }
+    restFrom = from;
+    passedAtOpening = backlog.passed();
   }
 
   @Override

@@ -26,8 +26,10 @@ class DeleteModesTest {
   @EnumSource
   void targetsAndLiveViewsEqualTheSource(DeleteMode mode, @TempDir Path folder) {
     try (TestMirror mirror = new TestMirror(folder).set("lake", "{deletes: " + mode + "}")) {
+      // With this key and so many rows, its first file holds a key index.
       mirror.execute(
-          "CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t SELECT generate_series(1, 50)");
+          "CREATE TABLE t (id int, v int, u uuid DEFAULT gen_random_uuid(), PRIMARY KEY (id, u))",
+          "INSERT INTO t SELECT generate_series(1, 3000)");
       mirror
           .sync()
           .execute(

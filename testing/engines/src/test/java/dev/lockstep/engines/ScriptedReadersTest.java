@@ -26,8 +26,10 @@ class ScriptedReadersTest {
   void targetEqualsTheSourceExceptForVectorsInClickHouse(DeleteMode mode, @TempDir Path folder)
       throws Exception {
     try (TestMirror mirror = new TestMirror(folder).set("lake", "{deletes: " + mode + "}")) {
+      // With this key and so many rows, its first file holds a key index.
       mirror.execute(
-          "CREATE TABLE t (id int PRIMARY KEY, v int); INSERT INTO t SELECT generate_series(1, 9)");
+          "CREATE TABLE t (id int, v int, u uuid DEFAULT gen_random_uuid(), PRIMARY KEY (id, u))",
+          "INSERT INTO t SELECT generate_series(1, 3000)");
       mirror.start().settle().execute("ALTER TABLE t ADD n int DEFAULT 7").settle();
       if (mode == DeleteMode.VECTOR) {
         // ClickHouse ignores a default that format 3 keeps in the schema. The manual warns of this.
