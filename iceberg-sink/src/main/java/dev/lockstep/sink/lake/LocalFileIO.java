@@ -6,12 +6,13 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonToken;
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.json.Json;
+import java.io.BufferedInputStream;
 import java.io.BufferedOutputStream;
 import java.io.EOFException;
 import java.io.IOException;
+import java.io.InputStream;
 import java.io.OutputStream;
 import java.io.UncheckedIOException;
-import java.nio.ByteBuffer;
 import java.nio.channels.Channels;
 import java.nio.channels.FileChannel;
 import java.nio.file.FileAlreadyExistsException;
@@ -214,33 +215,43 @@ public class LocalFileIO implements SupportsPrefixOperations {
     }
   }
 
+  /** Parquet reads its indexes, and Avro its headers, a byte at a time. */
   private static final class Input extends SeekableInputStream {
     private final FileChannel channel;
+    private InputStream buffered;
+    private long position;
 
     Input(FileChannel channel) {
       this.channel = channel;
+      this.buffered = new BufferedInputStream(Channels.newInputStream(channel));
     }
 
     @Override
-    public long getPos() throws IOException {
-      return channel.position();
+    public long getPos() {
+      return position;
     }
 
     @Override
-    public void seek(long position) throws IOException {
-      channel.position(position);
+    public void seek(long next) throws IOException {
+      if (next != position) {
+        buffered = new BufferedInputStream(Channels.newInputStream(channel.position(next)));
+        position = next;
+      }
     }
 
     @Override
     public int read() throws IOException {
-      byte[] one = new byte[1];
-      return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+      int value = buffered.read();
+      position += value < 0 ? 0 : 1;
+      return value;
     }
 
     @Override
     public int read(byte[] bytes, int offset, int length) throws IOException {
       // A channel copies through a direct buffer of the size asked for, and its thread keeps that.
-      return channel.read(ByteBuffer.wrap(bytes, offset, Math.min(length, 16 * BUFFER_BYTES)));
+      int count = buffered.read(bytes, offset, Math.min(length, 16 * BUFFER_BYTES));
+      position += Math.max(0, count);
+      return count;
     }
 
     @Override

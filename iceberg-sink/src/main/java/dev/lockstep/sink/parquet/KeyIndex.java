@@ -5,11 +5,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.nio.ByteBuffer;
-import java.nio.IntBuffer;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeSet;
+import java.util.stream.IntStream;
 import org.apache.iceberg.io.IOUtil;
 import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.io.PositionOutputStream;
@@ -17,7 +17,6 @@ import org.apache.iceberg.io.SeekableInputStream;
 import org.apache.parquet.bytes.BytesUtils;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.io.ParquetDecodingException;
-import org.jspecify.annotations.Nullable;
 import org.roaringbitmap.RoaringBitmap;
 
 /**
@@ -48,8 +47,7 @@ public final class KeyIndex {
   private static final int MAGIC = 0x314b534c;
   private static final int BUCKET_ROW_BITS = 4;
 
-  /** A seek costs about as much as reading this. */
-  private static final int SEEK_BYTES = 16 << 10;
+  private static final int WINDOW_BYTES = 64 << 10;
 
   private final int rows;
   private final int positionBits;
@@ -120,7 +118,7 @@ public final class KeyIndex {
       KeyIndex index = new KeyIndex(Math.toIntExact(reader.getRecordCount()));
       try (SeekableInputStream stream = file.newStream()) {
         return offset + index.bytes() < file.getLength()
-            ? index.find(new Window(stream, offset, index.bytes(), hashes.length), hashes)
+            ? index.find(new Window(stream, offset, index.bytes()), hashes)
             : Optional.empty();
       }
     } catch (IOException e) {
@@ -132,18 +130,28 @@ public final class KeyIndex {
 
   /** A tool that rewrote the file may have kept the footer's entry, and not the index. */
   private Optional<RoaringBitmap> find(Window stored, int[] hashes) throws IOException {
-    if (stored.read(0, 1).get() != MAGIC) {
+    if (stored.intAt(0) != MAGIC) {
       return Optional.empty();
+    }
+    // In the order of their buckets, so that the stream only moves forward.
+    int[] sorted =
+        IntStream.of(hashes)
+            .mapToLong(Integer::toUnsignedLong)
+            .sorted()
+            .mapToInt(hash -> (int) hash)
+            .toArray();
+    int[] firsts = new int[sorted.length];
+    int[] ends = new int[sorted.length];
+    for (int i = 0; i < sorted.length; i++) {
+      firsts[i] = stored.intAt(Integer.BYTES * (1 + bucket(sorted[i])));
+      ends[i] = stored.intAt(Integer.BYTES * (2 + bucket(sorted[i])));
     }
     RoaringBitmap found = new RoaringBitmap();
     int positions = (1 << positionBits) - 1;
-    for (int hash : hashes) {
-      IntBuffer bounds = stored.read(Integer.BYTES * (1 + bucket(hash)), 2);
-      int first = bounds.get();
-      for (IntBuffer entries = stored.read(entryOffset(first), bounds.get() - first);
-          entries.hasRemaining(); ) {
-        int entry = entries.get();
-        if ((entry & ~positions) == tag(hash)) {
+    for (int i = 0; i < sorted.length; i++) {
+      for (int next = firsts[i]; next < ends[i]; next++) {
+        int entry = stored.intAt(entryOffset(next));
+        if ((entry & ~positions) == tag(sorted[i])) {
           found.add(entry & positions);
         }
       }
@@ -171,35 +179,29 @@ public final class KeyIndex {
     return entryOffset(rows);
   }
 
-  /** The stored index: read whole for many keys, and piece by piece for a few. */
+  /** The part of the stored index that was read last. */
   private static final class Window {
     private final SeekableInputStream stream;
     private final long start;
     private final int length;
-    private final byte @Nullable [] whole;
+    private final ByteBuffer bytes = ByteBuffer.allocate(WINDOW_BYTES).limit(0);
+    private int from;
 
-    Window(SeekableInputStream stream, long start, int length, int keys) throws IOException {
+    Window(SeekableInputStream stream, long start, int length) {
       this.stream = stream;
       this.start = start;
       this.length = length;
-      this.whole = length < 2L * keys * SEEK_BYTES ? fetch(stream, start, length) : null;
     }
 
-    IntBuffer read(int offset, int numbers) throws IOException {
-      int bytes = Integer.BYTES * numbers;
-      Objects.checkFromIndexSize(offset, bytes, length);
-      return (whole == null
-              ? ByteBuffer.wrap(fetch(stream, start + offset, bytes))
-              : ByteBuffer.wrap(whole, offset, bytes))
-          .asIntBuffer();
-    }
-
-    private static byte[] fetch(SeekableInputStream stream, long offset, int length)
-        throws IOException {
-      byte[] bytes = new byte[length];
-      stream.seek(offset);
-      IOUtil.readFully(stream, bytes, 0, length);
-      return bytes;
+    int intAt(int offset) throws IOException {
+      Objects.checkFromIndexSize(offset, Integer.BYTES, length);
+      if (offset < from || offset + Integer.BYTES > from + bytes.limit()) {
+        from = offset;
+        bytes.limit(Math.min(WINDOW_BYTES, length - from));
+        stream.seek(start + from);
+        IOUtil.readFully(stream, bytes.array(), 0, bytes.limit());
+      }
+      return bytes.getInt(offset - from);
     }
   }
 }
