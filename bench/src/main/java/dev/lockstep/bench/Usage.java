@@ -32,11 +32,20 @@ final class Usage {
     try (Connection connection = server.connect("postgres")) {
       long pid = Queries.number(connection, "SELECT pg_backend_pid()");
       ProcessHandle postmaster = ProcessHandle.of(pid).flatMap(ProcessHandle::parent).orElseThrow();
-      String[] stat =
-          Files.readString(Path.of("/proc/" + postmaster.pid() + "/stat")).split(" ", -1);
-      double ended = (Long.parseLong(stat[15]) + Long.parseLong(stat[16])) / TICKS_PER_SECOND;
-      return ended
-          + postmaster.children().mapToDouble(child -> cpuSeconds(child).orElse(0.0)).sum();
+      while (true) {
+        double ended = endedChildrenSeconds(postmaster);
+        double running =
+            postmaster.children().mapToDouble(child -> cpuSeconds(child).orElse(0.0)).sum();
+        // One that ended meanwhile may be in neither sum.
+        if (ended == endedChildrenSeconds(postmaster)) {
+          return ended + running;
+        }
+      }
     }
+  }
+
+  private static double endedChildrenSeconds(ProcessHandle parent) throws IOException {
+    String[] stat = Files.readString(Path.of("/proc/" + parent.pid() + "/stat")).split(" ", -1);
+    return (Long.parseLong(stat[15]) + Long.parseLong(stat[16])) / TICKS_PER_SECOND;
   }
 }

@@ -6,7 +6,7 @@ import java.util.List;
 
 /**
  * The deletes that have yet to find their rows: a hash table from a row's key to a count, in flat
- * arrays, at about 50 bytes a key.
+ * arrays, at about 40 bytes beside each key.
  */
 final class DeleteIndex {
   static final int ABSENT = -1;

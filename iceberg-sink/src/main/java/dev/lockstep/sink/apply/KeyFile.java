@@ -27,7 +27,7 @@ import org.apache.iceberg.io.SeekableInputStream;
  * @param count how many keys the whole file has
  */
 record KeyFile(String location, List<Long> offsets, long count) {
-  private static final int LONGEST_ENTRY = 64;
+  private static final int LONGEST_ENTRY = RowKey.MOST_BYTES + 3 * Long.BYTES;
   private static final int SMALLEST_BLOCK = 4 * LONGEST_ENTRY;
   private static final int LARGEST_BLOCK = 256 << 10;
 

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.core.error.LockstepException;
+import dev.lockstep.sink.parquet.FileSettings;
 import dev.lockstep.sink.parquet.Row;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -131,7 +132,8 @@ public final class Journal<T> {
     RowCodec.Stored stored = codec.write(document, base);
     TableEdit edit = new TableEdit(table());
     DataFile file =
-        edit.write(
+        ParquetFiles.write(
+            new FileSettings(edit.newFile(), edit.metadata().schema()).withoutBounds("document"),
             List.of(Row.of(number, DateTimeUtil.microsFromInstant(Instant.now()), stored.json())));
     OverwriteFiles write = SameThread.runs(edit.table().newOverwrite()).addFile(file);
     if (number % TRIM_EVERY == 0 && latest >= 0) {

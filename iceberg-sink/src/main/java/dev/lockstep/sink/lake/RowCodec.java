@@ -39,6 +39,7 @@ interface RowCodec<T> {
   /** Each is stored whole. */
   final class Rounds implements RowCodec<Round> {
     private static final StoredFormat<Round> FORMAT = StoredFormat.of(Round.class);
+    private final LastParsed<Round> last = new LastParsed<>();
 
     @Override
     public long numberOf(Round round) {
@@ -52,7 +53,7 @@ interface RowCodec<T> {
 
     @Override
     public Decoded<Round> read(String json, Object origin, LongFunction<Round> base) {
-      Round round = FORMAT.read(json, origin);
+      Round round = last.of(json, () -> FORMAT.read(json, origin));
       return new Decoded<>(round, round);
     }
   }
@@ -61,6 +62,9 @@ interface RowCodec<T> {
   final class Batches implements RowCodec<Batch> {
     private static final StoredFormat<Batch> WHOLE = StoredFormat.of(Batch.class);
     private static final StoredFormat<BatchChanges> CHANGES = StoredFormat.of(BatchChanges.class);
+
+    /** A {@link Batch} or {@link BatchChanges}. */
+    private final LastParsed<Record> last = new LastParsed<>();
 
     @Override
     public long numberOf(Batch batch) {
@@ -77,14 +81,18 @@ interface RowCodec<T> {
 
     @Override
     public Decoded<Batch> read(String json, Object origin, LongFunction<Batch> base) {
-      JsonNode stored = StoredFormat.of(JsonNode.class).read(json, origin);
-      if (!stored.has("base")) {
-        Batch batch = WHOLE.read(stored, origin);
+      Record stored = last.of(json, () -> parse(json, origin));
+      if (stored instanceof Batch batch) {
         return new Decoded<>(batch, batch);
       }
-      BatchChanges changes = CHANGES.read(stored, origin);
+      BatchChanges changes = (BatchChanges) stored;
       Batch whole = base.apply(changes.base());
       return new Decoded<>(changes.on(whole), whole);
+    }
+
+    private static Record parse(String json, Object origin) {
+      JsonNode stored = StoredFormat.of(JsonNode.class).read(json, origin);
+      return stored.has("base") ? CHANGES.read(stored, origin) : WHOLE.read(stored, origin);
     }
   }
 }

@@ -14,7 +14,7 @@ import dev.lockstep.core.runtime.MemoryBudget;
 public record Limits(
     long inlineCost, long partCost, int keys, long bufferBytes, int messageLength) {
   /** What a delete takes in memory at most, with the room that a growing table needs. */
-  public static final int BYTES_PER_KEY = 100;
+  public static final int BYTES_PER_KEY = 128;
 
   public static final Limits USUAL =
       new Limits(

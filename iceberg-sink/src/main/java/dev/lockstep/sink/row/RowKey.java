@@ -3,25 +3,32 @@ package dev.lockstep.sink.row;
 import dev.lockstep.core.state.Column;
 import dev.lockstep.core.value.ValueType;
 import dev.lockstep.core.value.Values;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.security.MessageDigest;
 import java.security.NoSuchAlgorithmException;
 import java.util.Arrays;
 import java.util.List;
 
 /**
- * What identifies a row, as at most 32 bytes: the exact values of its key, or of all its columns,
+ * What identifies a row, as at most 56 bytes: the exact values of its key, or of all its columns,
  * and their SHA-256 when they are longer. One instance is reused for row after row.
  */
 public final class RowKey {
-  private static final int DIGEST_BYTES = 32;
+  /** A {@code uuid} fits, with a number beside it. */
+  public static final int MOST_BYTES = 56;
+
+  private static final VarHandle WORDS =
+      MethodHandles.byteArrayViewVarHandle(long[].class, ByteOrder.LITTLE_ENDIAN);
   private static final int LONG_BYTES = 1 << 20;
 
   private final ValueType[] types;
   private final boolean withLeaf;
   private final ValueCodec codec = new ValueCodec();
   private final MessageDigest digest;
-  private final byte[] restored = new byte[DIGEST_BYTES];
+  private final byte[] restored = new byte[MOST_BYTES];
   private byte[] bytes = new byte[0];
   private int length;
 
@@ -57,10 +64,10 @@ public final class RowKey {
     }
     bytes = codec.bytes();
     length = codec.length();
-    if (digested || length >= DIGEST_BYTES) {
+    if (digested || length > MOST_BYTES) {
       digest.update(bytes, 0, length);
       bytes = digest.digest();
-      length = DIGEST_BYTES;
+      length = bytes.length;
     }
     return this;
   }
@@ -83,9 +90,15 @@ public final class RowKey {
 
   /** A hash of which every bit is usable. */
   public long hash() {
-    long hash = length;
-    for (int i = 0; i < length; i++) {
-      hash = (hash ^ (bytes[i] & 0xff)) * 0x100000001b3L;
+    long hash = length * 0x9e3779b97f4a7c15L;
+    int next = 0;
+    for (; next + Long.BYTES <= length; next += Long.BYTES) {
+      hash = (hash ^ (long) WORDS.get(bytes, next)) * 0xbf58476d1ce4e5b9L;
+      hash = (hash ^ (hash >>> 32)) * 0x94d049bb133111ebL;
+      hash ^= hash >>> 29;
+    }
+    for (; next < length; next++) {
+      hash = (hash ^ (bytes[next] & 0xff)) * 0x100000001b3L;
     }
     hash = (hash ^ (hash >>> 32)) * 0x9e3779b97f4a7c15L;
     return hash ^ (hash >>> 29);

@@ -22,6 +22,8 @@ import dev.lockstep.sink.upkeep.Erasure;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.InstantSource;
+import java.util.Collections;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
@@ -33,6 +35,7 @@ import org.jspecify.annotations.Nullable;
 /** Joins the queues to the workers and the lake, for the length of a term. */
 final class Scheduler implements Rounds.Actions, AutoCloseable {
   private static final Duration FIRST_RECOPY_PAUSE = Duration.ofSeconds(10);
+  private static final Duration PERIOD_PER_TABLE = Duration.ofNanos(250_000);
 
   private final TaskContext context;
   private final MirrorConfig config;
@@ -79,9 +82,10 @@ final class Scheduler implements Rounds.Actions, AutoCloseable {
   /**
    * Waits for a task to end, or for the time to look at the lake again, and begins a step.
    *
-   * @param period between two looks for capture's batches, while there may be any
+   * @param wanted the time between two looks for capture's batches, while there may be any
    */
-  MirrorProgress next(Duration period) {
+  MirrorProgress next(Duration wanted) {
+    Duration period = wanted.isZero() ? wanted : Collections.max(List.of(wanted, leastPeriod()));
     if (progress == null) {
       // A crash may have come between the last round and the publishing that it allowed.
       lake.batches().latest().ifPresent(finisher::publish);
@@ -103,6 +107,12 @@ final class Scheduler implements Rounds.Actions, AutoCloseable {
     }
     rounds.collect(progress);
     return progress;
+  }
+
+  /** Each step goes through all tables, and must leave the processor to the tasks. */
+  private Duration leastPeriod() {
+    return PERIOD_PER_TABLE.multipliedBy(
+        progress == null ? 0 : progress.batch().end().tables().size());
   }
 
   /** Whether another job has taken over, as far as the last look at the lake tells. */
