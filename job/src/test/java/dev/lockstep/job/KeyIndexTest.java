@@ -37,6 +37,25 @@ class KeyIndexTest extends MirrorSuite {
     assertThat(mirror.assertMirrored().copies("public.t")).isOne();
   }
 
+  /**
+   * Such bytes get into a database in UTF-8 through damage, or an upgrade from a lenient server.
+   */
+  @Test
+  void aKeyThatIsNotUtf8IsFoundToo() {
+    mirror
+        .execute(
+            """
+        CREATE FUNCTION unchecked(bytea) RETURNS text LANGUAGE internal STRICT AS 'byteasend';
+        CREATE TABLE t (id text PRIMARY KEY, n int);
+        INSERT INTO t SELECT n, n FROM generate_series(1, 3000) n;
+        INSERT INTO t VALUES (unchecked('\\x61ff'), 0)""")
+        .sync();
+
+    mirror.execute("DELETE FROM t WHERE n = 0").sync();
+
+    assertThat(mirror.assertMirrored().copies("public.t")).isOne();
+  }
+
   private static byte[] withoutLastPageOfKeys(Path file, byte[] whole) throws IOException {
     try (ParquetFileReader reader =
         ParquetStreams.open(new LocalFileIO().newInputFile(file.toString()))) {

@@ -7,6 +7,7 @@ import java.util.concurrent.Semaphore;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The part of the heap that all tasks of a process divide between them.
@@ -85,27 +86,40 @@ public final class MemoryBudget {
   }
 
   public Share share() {
+    Share share = new Share();
+    share.claim();
+    return share;
+  }
+
+  /** For a buffer that will likely stay small. It lessens no other's share until it is claimed. */
+  public Share unclaimedShare() {
     return new Share();
   }
 
   /** One buffer's claim. A task that is cancelled without closing it loses it when collected. */
   public final class Share implements AutoCloseable {
-    private final Cleaner.Cleanable release;
+    private Cleaner.@Nullable Cleanable release;
 
-    private Share() {
-      shares.incrementAndGet();
-      release = CLEANER.register(this, shares::decrementAndGet);
+    private Share() {}
+
+    public void claim() {
+      if (release == null) {
+        shares.incrementAndGet();
+        release = CLEANER.register(this, shares::decrementAndGet);
+      }
     }
 
     /** How much the buffer may hold now. It changes as other tasks come and go. */
     public long bytes() {
       long rest = (long) free.availablePermits() * UNIT_BYTES;
-      return Math.max(SMALLEST_SHARE, rest / Math.max(1, shares.get()));
+      return Math.max(SMALLEST_SHARE, rest / Math.max(1, shares.get() + (release == null ? 1 : 0)));
     }
 
     @Override
     public void close() {
-      release.clean();
+      if (release != null) {
+        release.clean();
+      }
     }
   }
 }

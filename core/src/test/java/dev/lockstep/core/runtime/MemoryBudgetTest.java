@@ -22,6 +22,16 @@ class MemoryBudgetTest {
   }
 
   @Test
+  void aShareLessensNoOtherUntilItIsClaimed() {
+    try (MemoryBudget.Share busy = budget.share();
+        MemoryBudget.Share small = budget.unclaimedShare()) {
+      assertThat(List.of(busy.bytes(), small.bytes())).containsExactly(100 * MB, 50 * MB);
+      small.claim();
+      assertThat(busy.bytes()).isEqualTo(50 * MB);
+    }
+  }
+
+  @Test
   void workLargerThanTheBudgetRunsAloneAndNeverWaitsForItself() throws InterruptedException {
     List<String> order = new CopyOnWriteArrayList<>();
     Thread other = new Thread(() -> budget.reserve(MB, () -> order.add("other")));

@@ -123,8 +123,11 @@ public final class ChangelogWriter {
   }
 
   private void close(Destination destination) {
-    bytesByTable.remove(destination.table());
-    try (RollingWriter writer = requireNonNull(open.remove(destination))) {
+    RollingWriter closing = requireNonNull(open.remove(destination));
+    if (open.keySet().stream().noneMatch(other -> other.table() == destination.table())) {
+      bytesByTable.remove(destination.table());
+    }
+    try (RollingWriter writer = closing) {
       for (DataFile file : writer.finish()) {
         files.add(
             new WrittenChanges.File(

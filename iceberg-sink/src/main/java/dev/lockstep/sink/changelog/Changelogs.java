@@ -1,5 +1,6 @@
 package dev.lockstep.sink.changelog;
 
+import dev.lockstep.core.runtime.MemoryBudget;
 import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.Column;
 import dev.lockstep.core.state.MirroredTable;
@@ -90,6 +91,8 @@ public final class Changelogs {
         changelog.io(),
         ChangelogSchema.of(columns),
         SIZES,
+        // Hundreds may be open, most with a few rows.
+        MemoryBudget.PROCESS.unclaimedShare(),
         label -> ParquetFiles.newFile(changelog, label + labelOf(batch)),
         file -> builder(file, columns, key));
   }

@@ -24,6 +24,7 @@ import org.jspecify.annotations.Nullable;
 public final class RollingWriter implements AutoCloseable {
   private static final int CHECK_SIZE_AFTER_ROWS = 1024;
   private static final int CHECK_SIZE_AFTER_BYTES = 256 << 10;
+  private static final int CLAIM_SHARE_AFTER_BYTES = 4 << 20;
   private static final int SHORT_ROW_BYTES = 8 << 10;
   private static final long MOST_BOUNDS_BYTES = 32 << 20;
 
@@ -35,24 +36,27 @@ public final class RollingWriter implements AutoCloseable {
   private final Sizes sizes;
   private final Function<String, OutputFile> fileWithLabel;
   private final Function<OutputFile, FileSettings> builder;
-  private final MemoryBudget.Share share = MemoryBudget.PROCESS.share();
+  private final MemoryBudget.Share share;
   private final List<DataFile> files = new ArrayList<>();
   private final List<String> unclaimed = new ArrayList<>();
   private @Nullable DataWriter<StructLike> open;
   private String nextLabel = "";
   private long rows;
   private long uncheckedBytes;
+  private long givenBytes;
   private long boundsBytes;
 
   public RollingWriter(
       FileIO io,
       Schema schema,
       Sizes sizes,
+      MemoryBudget.Share share,
       Function<String, OutputFile> fileWithLabel,
       Function<OutputFile, FileSettings> builder) {
     this.io = io;
     this.schema = schema;
     this.sizes = sizes;
+    this.share = share;
     this.fileWithLabel = fileWithLabel;
     this.builder = builder;
   }
@@ -75,7 +79,11 @@ public final class RollingWriter implements AutoCloseable {
     if (rows % CHECK_SIZE_AFTER_ROWS != 0 && uncheckedBytes < CHECK_SIZE_AFTER_BYTES) {
       return;
     }
+    givenBytes += uncheckedBytes;
     uncheckedBytes = 0;
+    if (givenBytes >= CLAIM_SHARE_AFTER_BYTES) {
+      share.claim();
+    }
     if (boundsBytes > Math.min(MOST_BOUNDS_BYTES, share.bytes() / 2)) {
       endFile();
       // The next file will likely end for the same reason, and merging it would only repeat that.

@@ -25,7 +25,8 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * Reads a file's rows by field id. {@link ColumnDecoder} takes the columns that it can, and
- * Iceberg's reader the others: those that are nested, widened, absent or encoded by another tool.
+ * Iceberg's reader the others: those that are nested, widened or absent, or whose values have
+ * another encoding.
  */
 public final class FileDecoder {
   private final ParquetFileReader reader;

@@ -4,10 +4,14 @@ import static java.util.Objects.requireNonNull;
 
 import java.io.IOException;
 import java.io.UncheckedIOException;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import org.apache.iceberg.Metrics;
+import org.apache.iceberg.MetricsConfig;
+import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
+import org.apache.iceberg.TableProperties;
 import org.apache.iceberg.io.FileAppender;
 import org.apache.iceberg.io.PositionOutputStream;
 import org.apache.iceberg.parquet.ParquetSchemaUtil;
@@ -22,7 +26,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class FileEncoder implements FileAppender<StructLike> {
   /** Long rows may follow short ones without warning. */
-  private static final int CHECK_SIZE_AFTER_ROWS = 16;
+  private static final int MOST_UNCHECKED_ROWS = 16;
 
   private final FileSettings settings;
   private final MessageType type;
@@ -32,6 +36,7 @@ final class FileEncoder implements FileAppender<StructLike> {
   private RowGroupEncoder group;
   private @Nullable PositionOutputStream out;
   private long count;
+  private int checkAtRow = 1;
   private @Nullable ParquetFileWriter file;
   private long length;
   private boolean closed;
@@ -50,7 +55,21 @@ final class FileEncoder implements FileAppender<StructLike> {
   public void add(StructLike row) {
     rows.write(row);
     group.endRecord();
-    if (group.rows() % CHECK_SIZE_AFTER_ROWS == 0 && group.getBufferedSize() >= groupBytes) {
+    if (group.rows() >= checkAtRow) {
+      checkSize();
+    }
+  }
+
+  private void checkSize() {
+    long bytes = group.getBufferedSize();
+    if (bytes < groupBytes) {
+      long fittingRows = (groupBytes - bytes) / (bytes / group.rows() + 1);
+      checkAtRow = group.rows() + (int) Math.min(MOST_UNCHECKED_ROWS, fittingRows + 1);
+      return;
+    }
+    // Pages that have yet to be compressed may hold little but nulls.
+    group.flush();
+    if (group.getBufferedSize() >= groupBytes / 2) {
       try {
         writeGroup();
       } catch (IOException e) {
@@ -58,6 +77,7 @@ final class FileEncoder implements FileAppender<StructLike> {
       }
       group = new RowGroupEncoder(type, settings, keys);
       rows.writeTo(group);
+      checkAtRow = 1;
     }
   }
 
@@ -87,12 +107,27 @@ final class FileEncoder implements FileAppender<StructLike> {
   public Metrics metrics() {
     return file == null
         ? new Metrics(0L, null, null, null, null)
-        : ParquetUtil.footerMetrics(file.getFooter(), rows.metrics(), settings.metrics());
+        : ParquetUtil.footerMetrics(file.getFooter(), rows.metrics(), modesByStoredName());
   }
 
   @Override
   public List<Long> splitOffsets() {
     return file == null ? List.of() : ParquetUtil.getSplitOffsets(file.getFooter());
+  }
+
+  /** A footer's columns are looked up by their names there, such as {@code e_x2Dmail}. */
+  private MetricsConfig modesByStoredName() {
+    Schema stored = ParquetSchemaUtil.convert(type);
+    Map<String, String> modes = new HashMap<>();
+    settings
+        .schema()
+        .idToName()
+        .forEach(
+            (id, name) ->
+                modes.put(
+                    TableProperties.METRICS_MODE_COLUMN_CONF_PREFIX + stored.findColumnName(id),
+                    settings.metrics().columnMode(name).toString()));
+    return MetricsConfig.from(modes, stored, null);
   }
 
   private void writeGroup() throws IOException {

@@ -38,7 +38,7 @@ public final class KeyIndex {
   /** A smaller file is read faster than searched. */
   public static final int FEWEST_ROWS = 2048;
 
-  /** Its writer holds eight bytes for each. */
+  /** Its writer holds up to ten bytes for each, outside the memory budget. */
   public static final int MOST_ROWS = 4_000_000;
 
   /** Version 1. The value is the offset, a colon, and the key's field ids. */

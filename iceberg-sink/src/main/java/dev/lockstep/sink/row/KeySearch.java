@@ -36,6 +36,8 @@ public final class KeySearch {
   /** A row that the index names costs about as much to check as this many cost to scan. */
   public static final int ROWS_PER_CHECK = 400;
 
+  private static final int REPLACEMENT_CHARACTER = 0xfffd;
+
   private static final Set<ValueType.Kind> RANDOM =
       Set.of(ValueType.Kind.STRING, ValueType.Kind.BYTEA);
   private static final Set<ValueType.Kind> COUNTED =
@@ -74,7 +76,10 @@ public final class KeySearch {
     int hash = 0;
     for (int i = 0; usable && i < key.size(); i++) {
       Object value = row.value(i);
-      usable = value != null;
+      // A file's index has the bytes of text that is not UTF-8, which are lost in reading them.
+      usable =
+          value != null
+              && !(value instanceof String text && text.indexOf(REPLACEMENT_CHARACTER) >= 0);
       hash += value == null ? 0 : KeyIndex.hash(key.get(i).targetId(), value);
     }
     if (usable) {

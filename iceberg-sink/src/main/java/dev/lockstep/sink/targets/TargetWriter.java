@@ -1,5 +1,6 @@
 package dev.lockstep.sink.targets;
 
+import dev.lockstep.core.runtime.MemoryBudget;
 import dev.lockstep.core.runtime.RowLimit;
 import dev.lockstep.core.value.Values;
 import dev.lockstep.sink.lake.ChangelogSchema;
@@ -81,6 +82,7 @@ public final class TargetWriter implements AutoCloseable {
                 fileBytes(properties),
                 rows.indexedKey().isEmpty() ? Integer.MAX_VALUE / 2 : KeyIndex.MOST_ROWS,
                 rowGroupBytes),
+            MemoryBudget.PROCESS.share(),
             label -> folder.table().newFile(io, label + folder.label(), "parquet"),
             this::builder);
     this.sorter =

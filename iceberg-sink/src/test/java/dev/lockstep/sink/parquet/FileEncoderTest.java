@@ -9,6 +9,7 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
@@ -19,6 +20,7 @@ import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.MetadataColumns;
+import org.apache.iceberg.MetricsConfig;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.expressions.Expressions;
@@ -147,6 +149,62 @@ class FileEncoderTest {
                       .isTrue());
     }
     assertThat(KeyIndex.find(file.toInputFile(), Set.of(2), new int[1])).isEmpty();
+  }
+
+  @Test
+  void metricsModesHoldForNamesThatParquetSpellsOtherwise() {
+    Schema schema =
+        new Schema(
+            Types.NestedField.optional(1, "e-mail", Types.StringType.get()),
+            Types.NestedField.optional(2, "order no", Types.LongType.get()));
+    Function<Map<String, String>, Map<Integer, ByteBuffer>> bounds =
+        modes ->
+            ParquetFiles.write(
+                    new FileSettings(new InMemoryOutputFile(), schema)
+                        .withMetrics(MetricsConfig.from(modes, schema, null)),
+                    List.of(Row.of("private", 7L)))
+                .lowerBounds();
+
+    assertThat(bounds.apply(Map.of("write.metadata.metrics.column.e-mail", "none")))
+        .containsOnlyKeys(2);
+    assertThat(
+            bounds.apply(
+                Map.of(
+                    "write.metadata.metrics.default",
+                    "none",
+                    "write.metadata.metrics.column.order no",
+                    "full")))
+        .containsOnlyKeys(2);
+  }
+
+  /** Each group costs its writer, and every reader, some metadata for each column. */
+  @Test
+  void nullsDoNotFillARowGroup() {
+    Schema schema =
+        new Schema(
+            IntStream.rangeClosed(1, 200)
+                .mapToObj(id -> Types.NestedField.optional(id, "c" + id, Types.LongType.get()))
+                .toList());
+    FileSettings file = new FileSettings(new InMemoryOutputFile(), schema).withRowGroupsOf(1 << 20);
+
+    assertThat(ParquetFiles.write(file, Collections.nCopies(10_000, new Row(200))).splitOffsets())
+        .hasSize(1);
+  }
+
+  @Test
+  void longRowsEndTheirRowGroupAtOnce() {
+    Schema schema = new Schema(Types.NestedField.optional(1, "bytes", Types.BinaryType.get()));
+    byte[] noise = new byte[200_000];
+    new Random(1).nextBytes(noise);
+    FileSettings file =
+        new FileSettings(new InMemoryOutputFile(), schema)
+            .withoutDictionary("bytes")
+            .withRowGroupsOf(100_000);
+
+    assertThat(
+            ParquetFiles.write(file, Collections.nCopies(5, Row.of(ByteBuffer.wrap(noise))))
+                .splitOffsets())
+        .hasSize(5);
   }
 
   /** Stored indexes would miss their rows. */

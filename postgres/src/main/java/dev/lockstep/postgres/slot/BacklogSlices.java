@@ -42,7 +42,6 @@ final class BacklogSlices implements AutoCloseable {
   private static final int QUEUED_BYTES =
       (int) Math.min(64 << 20, Runtime.getRuntime().maxMemory() / 16);
   private static final int COPY_HEADER_BYTES = 19;
-  private static final String FILE_TOO_LARGE = "53400";
 
   /** Before each message. */
   static final int ROW_HEADER_BYTES = 6;
@@ -92,6 +91,7 @@ final class BacklogSlices implements AutoCloseable {
   private final Semaphore room = new Semaphore(QUEUED_BYTES);
   private final Thread thread = Threads.daemon("lockstep-backlog", this::decode);
   private Iterator<byte[]> current = Collections.emptyIterator();
+  private int currentBytes;
   private long passed;
   private boolean over;
   private long reached;
@@ -146,6 +146,8 @@ final class BacklogSlices implements AutoCloseable {
   }
 
   private void takeBlock() {
+    current = Collections.emptyIterator();
+    room.release(currentBytes);
     Block block;
     try {
       block = blocks.take();
@@ -159,7 +161,7 @@ final class BacklogSlices implements AutoCloseable {
     } else if (block.isLast() && failure instanceof Error e) {
       throw e;
     }
-    room.release(block.bytes());
+    currentBytes = block.bytes();
     current = block.rows().iterator();
     passed = block.passed();
     over = block.isLast();
@@ -194,9 +196,9 @@ final class BacklogSlices implements AutoCloseable {
                   SLICE.formatted(copy, Boundary.lsn(Math.min(end, reached + wal)), publication));
       first = requireNonNull(slice.readFromCopy());
     } catch (SQLException e) {
-      // Any trouble with the slot itself, the stream will report.
+      // Such as a file past its limit. Any error ends a temporary slot, so there is no second try.
       LOG.debug("a slice of the backlog failed", e);
-      return Queries.is(e, FILE_TOO_LARGE) && wal >= FIRST_SLICE_WAL ? wal / 8 : 0;
+      return 0;
     }
     long fileBytes = passOn(Arrays.copyOfRange(first, COPY_HEADER_BYTES, first.length), slice);
     Slot slot = Slot.read(connection, copy).orElseThrow();
@@ -236,7 +238,7 @@ final class BacklogSlices implements AutoCloseable {
     return fileBytes + bytes;
   }
 
-  /** After a row that fills the queue alone, no other is read until it has been taken. */
+  /** After a row that fills the queue alone, no other is read until the job is done with it. */
   private void enqueue(List<byte[]> rows, long bytes) throws InterruptedException {
     int held = (int) Math.min(bytes, QUEUED_BYTES);
     room.acquire(held);

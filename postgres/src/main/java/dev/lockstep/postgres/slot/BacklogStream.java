@@ -20,8 +20,8 @@ import org.slf4j.LoggerFactory;
  * <p>The stream makes a system call for each row, which costs the server three times what decoding
  * the row does, and {@link BacklogSlices} gets them in bulk. Meanwhile a stream that nobody reads
  * holds the slot and carries the confirmations. The server frees only WAL that the slot's reader
- * has passed, so that stream is opened anew every so often, the last time at the position where the
- * backlog ends.
+ * has passed, so that stream is opened anew every so often, and near the end of the backlog it is
+ * told to begin there.
  */
 final class BacklogStream implements ChangeStream {
   private static final Logger LOG = LoggerFactory.getLogger(BacklogStream.class);
@@ -123,9 +123,10 @@ final class BacklogStream implements ChangeStream {
   }
 
   private synchronized void reopen(long from) {
-    rest.close();
     String name = config.slotName();
     try (Session session = new Session(config)) {
+      Slot.announceReopening(session.get(), name);
+      rest.close();
       for (int look = 0; look < RELEASE_LOOKS && Slot.isHeld(session.get(), name); look++) {
         Threads.sleep(RELEASE_PAUSE);
       }

@@ -14,7 +14,8 @@ public interface ChangeStream extends AutoCloseable {
   }
 
   /**
-   * The next message of pgoutput's protocol 1, or null if none is waiting. Never blocks for long.
+   * The next message of pgoutput's protocol 1, or null if none is waiting. It may wait while the
+   * server decodes a slice of a backlog.
    */
   byte @Nullable [] poll();
 

@@ -30,6 +30,7 @@ public record Slot(
     long limitBytes) {
   private static final int DROP_ATTEMPTS = 10;
   private static final String IN_USE = "55006";
+  private static final String REOPENING = "'lockstep reopens ' || hashtext(?)";
   private static final String QUERY =
       """
       SELECT datoid, confirmed_flush_lsn - '0/0', wal_status = 'lost' OR to_jsonb(s) ->> 'invalidation_reason' IS NOT NULL,
@@ -75,9 +76,31 @@ public record Slot(
         "stop it first; for one whose machine died, end the process in pg_replication_slots.active_pid");
   }
 
+  /**
+   * Has the slot count as held and read while this session lasts, which a frozen job's does not.
+   */
+  static void announceReopening(Connection source, String name) throws SQLException {
+    Queries.text(
+        source,
+        "SELECT set_config('idle_session_timeout', '30s', false), set_config('application_name', "
+            + REOPENING
+            + ", false)",
+        name);
+  }
+
+  private static boolean isReopening(Connection source, String name) throws SQLException {
+    return Queries.number(
+            source,
+            "SELECT count(*) FROM pg_stat_activity WHERE usename = session_user AND pid <> pg_backend_pid() AND application_name = "
+                + REOPENING,
+            name)
+        > 0;
+  }
+
   /** Whether a server process has the slot, even for a job that is gone. */
   public static boolean isHeld(Connection source, String name) throws SQLException {
-    return read(source, name).filter(slot -> slot.holder() != 0).isPresent();
+    return read(source, name).filter(slot -> slot.holder() != 0).isPresent()
+        || isReopening(source, name);
   }
 
   /**
@@ -96,7 +119,7 @@ public record Slot(
               FROM pg_replication_slots JOIN pg_stat_replication ON pid = active_pid WHERE slot_name = ?""",
               name);
       if (reply.isEmpty()) {
-        return false;
+        return isReopening(source, name);
       }
       replies.addAll(reply);
       Threads.sleep(Duration.ofMillis(100));
