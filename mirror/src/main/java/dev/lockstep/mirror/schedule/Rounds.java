@@ -215,7 +215,7 @@ final class Rounds {
           .forEach(table -> retries.tryAttempt(attempt(table)));
       Plan plan = now.urgentPlan(free);
       start(now, plan, plan.tables(), true);
-      if (!blocked(now, now.batch()).containsAll(ids(free))) {
+      if (!blocked(now, now.batch(), Set.of()).containsAll(ids(free))) {
         wantRound(now.batch());
       }
     }
@@ -260,11 +260,11 @@ final class Rounds {
     if (batch == null || recording != null || (done.isEmpty() && wantedSince == null)) {
       return;
     }
-    Set<Integer> unmoved = blocked(now, batch);
+    boolean holdersRun = hold.tables().stream().anyMatch(table -> running.containsKey(table.id()));
+    Set<Integer> held = holdersRun ? ids(hold.tables()) : Set.of();
+    Set<Integer> unmoved = blocked(now, batch, held);
     Set<Integer> withheld = new HashSet<>(unmoved);
-    if (hold.tables().stream().anyMatch(table -> running.containsKey(table.id()))) {
-      withheld.addAll(ids(hold.tables()));
-    }
+    withheld.addAll(held);
     // An outcome from before the change may be shown under the old name, which frees its table.
     Predicate<MirroredTable> isBehind = behindAt(now, batch);
     batch.end().tables().stream().filter(isBehind).forEach(table -> withheld.remove(table.id()));
@@ -293,9 +293,15 @@ final class Rounds {
     return regular.barrier(table -> isRecent || hasFinishedSnapshot(now, table));
   }
 
-  private Set<Integer> blocked(MirrorProgress now, Batch batch) {
+  /**
+   * @param held those that keep their names until the rest of their hold is applied
+   */
+  private Set<Integer> blocked(MirrorProgress now, Batch batch, Set<Integer> held) {
     return Moves.blocked(
-        batch, now.round(), behindAt(now, batch).or(table -> running.containsKey(table.id())));
+        batch,
+        now.round(),
+        behindAt(now, batch)
+            .or(table -> running.containsKey(table.id()) || held.contains(table.id())));
   }
 
   /** Tells the tables that need an urgent apply to reach a batch's epoch, and can have one. */

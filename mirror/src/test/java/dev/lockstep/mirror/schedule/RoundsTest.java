@@ -145,6 +145,22 @@ class RoundsTest implements Rounds.Actions {
   }
 
   @Test
+  void givesNoNewTableTheNameOfOneThatWaitsInAHold() {
+    latest =
+        Lakes.batch(2, Lakes.table(1, "old", 2), Lakes.table(2, "b", 2), C, Lakes.table(4, "a", 2));
+    step();
+
+    end(1);
+    end(4);
+    gather();
+    assertThat(recorded).allSatisfy(results -> assertThat(results.unmoved()).contains(1, 4));
+    end(2);
+
+    assertThat(last().outcomes()).extracting(Outcome::table).containsExactly(1, 2, 4);
+    assertThat(last().unmoved()).isEmpty();
+  }
+
+  @Test
   void keepsItsOutcomesThroughARoundThatCannotBeRecorded() {
     regularRoundAt(2);
     lakeIsDown = true;
