@@ -6,6 +6,7 @@ import dev.lockstep.core.json.Json;
 import dev.lockstep.core.runtime.Failpoint;
 import dev.lockstep.core.runtime.Threads;
 import dev.lockstep.sink.copy.CopiedRange;
+import dev.lockstep.sink.copy.CopyProgress;
 import dev.lockstep.sink.copy.PartialCopy;
 import dev.lockstep.sink.lake.LocalFileIO;
 import dev.lockstep.sink.part.FileRef;
@@ -14,6 +15,7 @@ import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Tag;
@@ -201,6 +203,21 @@ class ResumeTest extends MirrorSuite {
     mirror.start();
     TestMirror.waitFor(reached::isDone);
     mirror.stop();
+  }
+
+  @Test
+  void progressIsAsFreshAsTheLastRange() {
+    List<Long> reported = new CopyOnWriteArrayList<>();
+    onEachRange(
+        () ->
+            reported.add(
+                CopyProgress.in(mirror.lake()).all().stream().mapToLong(CopyProgress::rows).sum()));
+
+    mirror
+        .execute("CREATE TABLE t AS SELECT n, repeat('x', 1500) FROM generate_series(1, 16000) n")
+        .sync();
+
+    assertThat(reported).hasSizeGreaterThan(2).doesNotHaveDuplicates().endsWith(16_000L);
   }
 
   private void countRanges() {

@@ -23,6 +23,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiPredicate;
 import java.util.function.Predicate;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.MetricsConfig;
@@ -68,7 +69,7 @@ public final class DocumentTable {
           TableProperties.METRICS_MODE_COLUMN_CONF_PREFIX + DOCUMENT.name(),
           "none");
 
-  record Entry(String kind, String key, Instant writtenAt, String json) {
+  public record Entry(String kind, String key, Instant writtenAt, String json) {
     static Entry of(SideFile file) {
       return new Entry(file.kind(), file.key(), file.writtenAt(), file.json());
     }
@@ -133,7 +134,7 @@ public final class DocumentTable {
   }
 
   /** Removes the documents with these keys and adds others, in one commit if anything changes. */
-  void replace(String kind, Collection<String> keys, List<Entry> added) {
+  void replace(Map<String, Set<String>> keysByKind, List<Entry> added) {
     TableEdit.retrying(
         () -> {
           synchronized (own) {
@@ -144,25 +145,32 @@ public final class DocumentTable {
               }
               lake.batches().table(); // By this table a lake is known to exist, and can be removed.
             }
-            replaceOnce(own.create(SCHEMA), kind, Set.copyOf(keys), added);
+            replaceOnce(own.create(SCHEMA), keysByKind, added);
             return own;
           }
         });
   }
 
-  private void replaceOnce(Table table, String kind, Set<String> keys, List<Entry> added) {
+  private void replaceOnce(Table table, Map<String, Set<String>> keysByKind, List<Entry> added) {
     TableEdit edit = new TableEdit(table);
     List<Entry> entries = new ArrayList<>(added);
     List<DataFile> removed = new ArrayList<>();
-    for (DataFile file : candidates(filter(kind, keys))) {
-      Optional<String> only = onlyKey(file);
-      List<Entry> rows = new ArrayList<>(only.isPresent() ? List.of() : rowsOfMerged(table, file));
-      if (only.filter(keys::contains).isPresent()
-          || rows.removeIf(row -> row.kind().equals(kind) && keys.contains(row.key()))) {
+    Expression any =
+        keysByKind.entrySet().stream()
+            .map(kind -> filter(kind.getKey(), kind.getValue()))
+            .reduce(Expressions.alwaysFalse(), Expressions::or);
+    BiPredicate<String, String> isReplaced =
+        (kind, key) -> keysByKind.getOrDefault(kind, Set.of()).contains(key);
+    for (DataFile file : candidates(any)) {
+      boolean hasOneRow = TableFolder.isLockstepData(file.location());
+      List<Entry> rows = new ArrayList<>(hasOneRow ? List.of() : rowsOfMerged(table, file));
+      if ((hasOneRow && isReplaced.test(onlyValue(file, KIND), onlyValue(file, KEY)))
+          || rows.removeIf(row -> isReplaced.test(row.kind(), row.key()))) {
         removed.add(file);
         entries.addAll(rows);
       }
     }
+
     if (!removed.isEmpty() || !entries.isEmpty()) {
       commit(edit, removed, entries);
       if (lake.housekeeping().cleans(table)) {
@@ -262,12 +270,9 @@ public final class DocumentTable {
         keys == null ? Expressions.alwaysTrue() : Expressions.in(KEY.name(), keys));
   }
 
-  /** The key of a file's one row, if Lockstep wrote the file. */
-  private static Optional<String> onlyKey(DataFile file) {
-    return TableFolder.isLockstepData(file.location())
-        ? Optional.of(
-            Conversions.fromByteBuffer(KEY.type(), file.lowerBounds().get(KEY.fieldId()))
-                .toString())
-        : Optional.empty();
+  /** Each file that Lockstep writes has one row, so its bounds are that row's values. */
+  private static String onlyValue(DataFile file, Types.NestedField column) {
+    return Conversions.fromByteBuffer(column.type(), file.lowerBounds().get(column.fieldId()))
+        .toString();
   }
 }

@@ -1,5 +1,9 @@
 package dev.lockstep.sink.document;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.mapping;
+import static java.util.stream.Collectors.toSet;
+
 import dev.lockstep.core.json.StoredFormat;
 import dev.lockstep.sink.lake.Lake;
 import java.time.Instant;
@@ -7,7 +11,9 @@ import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
+import java.util.stream.Stream;
 
 /**
  * The JSON documents of one kind, each under a key. A change is whole or absent after any crash.
@@ -32,12 +38,22 @@ public final class Documents<T> {
     this.format = StoredFormat.of(type);
   }
 
-  public void put(Object key, T document) {
+  /**
+   * @param others land in the same commit, and may be of other kinds
+   */
+  public void put(Object key, T document, DocumentTable.Entry... others) {
+    List<DocumentTable.Entry> entries =
+        Stream.concat(Stream.of(entry(key, document)), Stream.of(others)).toList();
     table.replace(
-        kind,
-        List.of(key.toString()),
-        List.of(
-            new DocumentTable.Entry(kind, key.toString(), Instant.now(), format.write(document))));
+        entries.stream()
+            .collect(
+                groupingBy(DocumentTable.Entry::kind, mapping(DocumentTable.Entry::key, toSet()))),
+        entries);
+  }
+
+  /** A document that is to be stored together with another. */
+  public DocumentTable.Entry entry(Object key, T document) {
+    return new DocumentTable.Entry(kind, key.toString(), Instant.now(), format.write(document));
   }
 
   public Optional<T> get(Object key) {
@@ -74,7 +90,7 @@ public final class Documents<T> {
 
   public void deleteAll(Collection<String> keys) {
     if (!keys.isEmpty()) {
-      table.replace(kind, keys, List.of());
+      table.replace(Map.of(kind, Set.copyOf(keys)), List.of());
     }
   }
 

@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.runtime.Failpoint;
 import dev.lockstep.sink.copy.CopiedRange;
+import dev.lockstep.sink.copy.CopyProgress;
 import dev.lockstep.sink.copy.PartialCopy;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.Purge;
@@ -71,13 +72,27 @@ final class CopyLog {
     added.clear();
   }
 
-  void add(CopiedRange range) {
+  /**
+   * @param pages of the whole copy, for the progress that is stored with the range
+   */
+  void add(CopiedRange range, long pages) {
     added.add(range);
     if (stored) {
-      CopiedRange.in(lake).put(key(added.size() - 1), range);
+      CopiedRange.in(lake)
+          .put(key(added.size() - 1), range, CopyProgress.in(lake).entry(table, progress(pages)));
       progressed = true;
       Failpoint.RANGE_RECORDED.reach();
     }
+  }
+
+  CopyProgress progress(long pages) {
+    PartialCopy copy = current();
+    return new CopyProgress(
+        copy.generation(),
+        copy.ranges().stream().mapToLong(CopiedRange::rows).sum(),
+        copy.ranges().stream().mapToLong(CopiedRange::pages).sum(),
+        pages,
+        null);
   }
 
   /** Whether this attempt has recorded a range. */

@@ -19,7 +19,6 @@ import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -49,9 +48,6 @@ final class ParallelRead {
   private static final Duration LOCK_PAUSE = Duration.ofMillis(50);
   private static final Duration LOOK_PERIOD = Duration.ofMillis(500);
 
-  /** Each report is a commit. */
-  private static final Duration REPORT_PERIOD = Duration.ofSeconds(2);
-
   private record Ended(
       CopyRanges task, CopyRanges.@Nullable Result result, @Nullable Throwable failure) {}
 
@@ -64,8 +60,7 @@ final class ParallelRead {
   private final Ranges ranges;
   private final int readers;
   private final BlockingQueue<Ended> ended = new LinkedBlockingQueue<>();
-  private @Nullable CopyProgress reported;
-  private Instant reportAt = Instant.EPOCH;
+  private boolean reported;
   private int running;
   private long bytesPerSecond;
   private boolean wanted = true;
@@ -162,7 +157,7 @@ final class ParallelRead {
 
   private void record(CopiedRange range) {
     try {
-      log.add(range);
+      log.add(range, leaves.allPages());
     } catch (RuntimeException e) {
       fail(e);
     }
@@ -195,14 +190,10 @@ final class ParallelRead {
       Boundary known = context.lake().batches().latest().orElseThrow().end();
       wanted = TableCopy.awaiting(known, table, copy.generation()).isPresent();
       bytesPerSecond = RateLimit.share(context.config().copy(), known, readers);
-      long rows = copy.ranges().stream().mapToLong(CopiedRange::rows).sum();
-      long pages = copy.ranges().stream().mapToLong(CopiedRange::pages).sum();
-      CopyProgress progress =
-          new CopyProgress(copy.generation(), rows, pages, leaves.allPages(), null);
-      if (!progress.equals(reported) && !reportAt.isAfter(Instant.now())) {
-        reportAt = Instant.now().plus(REPORT_PERIOD);
-        CopyProgress.in(context.lake()).put(table, progress);
-        reported = progress;
+      // From its first range on, each brings the progress with it.
+      if (!reported && !log.hasProgressed()) {
+        CopyProgress.in(context.lake()).put(table, log.progress(leaves.allPages()));
+        reported = true;
       }
     } catch (RuntimeException e) {
       Threads.throwIfInterrupted();
