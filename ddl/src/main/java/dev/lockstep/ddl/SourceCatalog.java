@@ -14,6 +14,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.TreeMap;
 
 /**
  * Reads a source's catalog, with nothing installed. Each answer comes from one query, and so from
@@ -32,6 +33,12 @@ public final class SourceCatalog {
       %s)::text, getdatabaseencoding());
       SELECT set_config('lc_monetary', current_setting('lockstep.lc_monetary'), true)""";
 
+  /** Every batch that defines a table has its comments, so their length is bounded. */
+  private static final String COMMENTS =
+      """
+      SELECT objoid::int8, objsubid, getdatabaseencoding(), convert_to(left(description, 4000), getdatabaseencoding())
+      FROM pg_description WHERE classoid = 'pg_class'::regclass AND objoid = ANY (?::oid[])""";
+
   private static final String LISTING = NO_JIT + Sql.load("listing", Fragments.ALL);
 
   private final Connection connection;
@@ -48,6 +55,22 @@ public final class SourceCatalog {
   /** The root of a relation and then all its partitions, or nothing if it is gone. */
   public List<TableDescription> describeFamily(long oid) throws SQLException {
     return describe(Sql.load("family", Map.of("relation", Long.toString(oid))));
+  }
+
+  /** The comments of some tables by OID, each by attribute number with the table's own under 0. */
+  public Map<Long, Map<Integer, String>> comments(Collection<Long> tables) throws SQLException {
+    Map<Long, Map<Integer, String>> comments = new HashMap<>();
+    try (PreparedStatement statement = connection.prepareStatement(COMMENTS)) {
+      statement.setArray(1, connection.createArrayOf("int8", tables.toArray()));
+      try (ResultSet row = statement.executeQuery()) {
+        while (row.next()) {
+          String text =
+              new SourceEncoding(row.getString(3), () -> connection).lenient(row.getBytes(4));
+          comments.computeIfAbsent(row.getLong(1), oid -> new TreeMap<>()).put(row.getInt(2), text);
+        }
+      }
+    }
+    return comments;
   }
 
   public Map<Long, Identity> identities() throws SQLException {

@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
+import org.jspecify.annotations.Nullable;
 
 /**
  * All that a mirror keeps in its source, but for the slot: a publication of its own, and the schema
@@ -61,6 +62,7 @@ public final class SourceObjects {
   /** The SQL that installs everything, and lets {@code role} run this mirror. */
   public static String setupScript(String mirror, String role, TriggerOptions options) {
     Map<String, String> values = new HashMap<>(Fragments.ALL);
+    values.putAll(RowFilters.PLACEHOLDERS);
     values.put("reading_lock", Integer.toString(Planning.READING));
     values.put("changing_lock", Integer.toString(Planning.CHANGING));
     values.put("version", Integer.toString(VERSION));
@@ -68,7 +70,8 @@ public final class SourceObjects {
     values.put("settings", "\n" + Sql.load("trigger-settings", Map.of()));
 
     values.put("describe", Descriptions.query("c.oid = ANY (tables_wanted)"));
-    for (String part : List.of("publication", "identity", "granted", "facts", "triggers")) {
+    for (String part :
+        List.of("publication", "identity", "granted", "filter", "facts", "triggers")) {
       values.put(part, Sql.load(part, values));
     }
     values.put("mirror", Sql.literal(mirror));
@@ -208,6 +211,18 @@ public final class SourceObjects {
    */
   public boolean publish(long leaf, boolean setFull) throws SQLException {
     return attempt(publishing(leaf, setFull));
+  }
+
+  /** The same, and in that transaction gives it a row filter, or takes its filter away. */
+  public boolean publishFiltered(long leaf, boolean setFull, @Nullable String condition)
+      throws SQLException {
+    return attempt(
+        publishing(leaf, setFull)
+            + ", lockstep.filter(%s, %s::oid, %s)"
+                .formatted(
+                    Sql.literal(mirror),
+                    leaf,
+                    condition == null ? "NULL" : Sql.literal(condition)));
   }
 
   /**

@@ -1,2 +1,3 @@
--- Whether the publication's entry r has neither a row filter nor a column list.
-(coalesce(to_jsonb(r) ->> 'prqual', to_jsonb(r) ->> 'prattrs') IS NULL)
+-- Whether the publication's entry r has no column list, and no row filter but one that Lockstep gave it.
+(to_jsonb(r) ->> 'prattrs' IS NULL AND (to_jsonb(r) ->> 'prqual' IS NULL
+  OR (strpos(obj_description(r.prpubid, 'pg_publication'), 'filter ' || r.prrelid || ' ' || r.oid || ' ') > 0) IS TRUE))

@@ -2,10 +2,15 @@
 -- FULL to a table whose key does not suffice, and give its earlier identity back once that does.
 
 -- Whether UPDATE and DELETE would fail on this table for want of a replica identity, if published.
+-- A mirror's row filter needs FULL.
 CREATE OR REPLACE FUNCTION lockstep.lacks_identity(leaf oid) RETURNS bool LANGUAGE sql STABLE AS $$
-  SELECT c.relreplident <> 'f' AND NOT EXISTS (
-    SELECT FROM pg_index i WHERE i.indrelid = c.oid AND i.indisvalid AND i.indimmediate
-      AND CASE c.relreplident WHEN 'd' THEN i.indisprimary WHEN 'i' THEN i.indisreplident END)
+  SELECT c.relreplident <> 'f' AND (NOT EXISTS (
+      SELECT FROM pg_index i WHERE i.indrelid = c.oid AND i.indisvalid AND i.indimmediate
+        AND CASE c.relreplident WHEN 'd' THEN i.indisprimary WHEN 'i' THEN i.indisreplident END)
+    OR EXISTS (
+      SELECT FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid
+      JOIN lockstep.mirrors m ON p.pubname = 'lockstep_' || m.name
+      WHERE r.prrelid = c.oid AND to_jsonb(r) ->> 'prqual' IS NOT NULL))
   FROM pg_class c WHERE c.oid = leaf
 $$;
 

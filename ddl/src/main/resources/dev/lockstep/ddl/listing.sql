@@ -1,12 +1,14 @@
 -- What a mirror's stream depends on, as one JSON value. It reads only the catalog, so it works
 -- whatever is installed. Takes the publication's name, and the tables to look at.
 WITH publication AS (
-  SELECT p.oid, ${edition} AS edition, ${whole} AS whole FROM pg_publication p WHERE pubname = ?
+  SELECT p.oid, ${edition} AS edition, ${whole} AS whole, obj_description(p.oid, 'pg_publication') AS comment
+  FROM pg_publication p WHERE pubname = ?
 ), entries AS (
-  SELECT r.prrelid, r.oid::int8 << 32 | p.edition AS stamp
+  SELECT r.prrelid, r.oid::int8 << 32 | p.edition AS stamp, CASE WHEN to_jsonb(r) ->> 'prqual' IS NOT NULL THEN
+    regexp_match(p.comment, 'filter ' || r.prrelid || ' ' || r.oid || ' ([0-9]+) ([0-9a-f]+)') END AS filtering
   FROM publication p JOIN pg_publication_rel r ON r.prpubid = p.oid WHERE p.whole AND ${whole_entry}
 ), tables AS (
-  SELECT c.oid::int8, e.stamp, ${readable} AND NOT ${row_security} AS readable,
+  SELECT c.oid::int8, e.stamp, e.filtering, ${readable} AND NOT ${row_security} AS readable,
     c.relispartition AND (SELECT relispartition FROM pg_class WHERE oid = pg_partition_root(c.oid)) AS detaching
   FROM pg_class c LEFT JOIN entries e ON e.prrelid = c.oid WHERE c.oid = ANY (?::oid[])
 )
@@ -20,5 +22,6 @@ SELECT json_build_object(
     GROUP BY e.stamp HAVING count(*) >= 4 AND bool_and(t.evtenabled = 'A')), 0),
   'tables', (
     SELECT coalesce(json_object_agg(oid, json_build_object(
-      'stamp', coalesce(stamp, 0), 'readable', readable, 'detaching', detaching IS TRUE)), '{}')
+      'stamp', coalesce(stamp, 0), 'readable', readable, 'detaching', detaching IS TRUE,
+      'filter', convert_from(decode(filtering[2], 'hex'), 'UTF8'), 'filtered_after', coalesce(filtering[1]::int8, 0))), '{}')
     FROM tables))

@@ -14,7 +14,8 @@ BEGIN
   EXECUTE format('COMMENT ON PUBLICATION %I IS %L', publication, concat_ws(E'\n', (
     SELECT string_agg(line, E'\n')
     FROM pg_publication p, string_to_table(obj_description(p.oid, 'pg_publication'), E'\n') line
-    WHERE p.pubname = publication AND NOT starts_with(line, subject || ' ')), subject || ' ' || fact));
+    WHERE p.pubname = publication AND NOT starts_with(line, subject || ' ')
+      AND (NOT starts_with(line, 'filter ') OR split_part(line, ' ', 3) IN (SELECT oid::text FROM pg_publication_rel))), subject || ' ' || fact));
 END $$;
 
 -- The mirrors' publications that send every change, with the edition of their options.
@@ -42,8 +43,8 @@ BEGIN
     SELECT relation::oid FROM lockstep.identities WHERE lockstep.against_full(relation) IS NOT NULL));
 END $$;
 
--- Makes a mirror's publication as it should be. A table with a row filter or a column list is taken
--- off, and the job puts it back with a new copy.
+-- Makes a mirror's publication as it should be. A table with a column list or someone else's row
+-- filter is taken off, and the job puts it back with a new copy.
 CREATE OR REPLACE FUNCTION lockstep.mend_publication(mirror text) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
   publication text := 'lockstep_' || mirror;

@@ -60,6 +60,8 @@ DROP FUNCTION IF EXISTS lockstep.create_publication, lockstep.virtual_column, lo
 ${publication}
 ${identity}
 ${granted}
+
+${filter}
 ${facts}
 ${triggers}
 
@@ -94,7 +96,7 @@ BEGIN
   FOR item IN SELECT name, role FROM lockstep.mirrors LOOP
     IF EXISTS (SELECT FROM pg_roles WHERE rolname = item.role) THEN
       EXECUTE format('GRANT EXECUTE ON FUNCTION lockstep.configure, lockstep.keep_full, lockstep.publish,
-        lockstep.unpublish, lockstep.uninstall TO %I', item.role);
+        lockstep.filter, lockstep.unpublish, lockstep.uninstall TO %I', item.role);
     END IF;
     PERFORM lockstep.mend_publication(item.name);
   END LOOP;

@@ -2,23 +2,33 @@ package dev.lockstep.core.evolution;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.lockstep.core.selection.Selection;
 import dev.lockstep.core.source.ColumnDescription;
 import dev.lockstep.core.source.TableDescription;
 import dev.lockstep.core.state.ColumnChoice;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.Shape;
 import dev.lockstep.core.state.StreamBasis;
+import dev.lockstep.core.state.TableRules;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 
 /** Follows a change to one table's columns: as metadata where it can, and else by a new copy. */
 final class Alterations {
+  private final Selection selection;
   private final Registry registry;
   private final Pauses pauses;
   private final PendingNames names;
   private final int serverVersion;
 
-  Alterations(Registry registry, Pauses pauses, PendingNames names, int serverVersion) {
+  Alterations(
+      Selection selection,
+      Registry registry,
+      Pauses pauses,
+      PendingNames names,
+      int serverVersion) {
+    this.selection = selection;
     this.registry = registry;
     this.pauses = pauses;
     this.names = names;
@@ -35,22 +45,47 @@ final class Alterations {
     }
     List<ColumnDescription> defaulted =
         Descriptions.newWithDefault(table, now, choice, serverVersion);
-    boolean defaultsFit = defaulted.stream().allMatch(this::printsAsInCopy);
+    boolean defaultsFit =
+        defaulted.stream()
+            .allMatch(
+                column -> printsAsInCopy(column) && !choice.masks().containsKey(column.number()));
     TableDescription chosen =
         defaultsFit ? Descriptions.chosen(now, choice) : Descriptions.stored(now, choice);
-    Evolution evolution = Evolution.of(table.shape(), table.source(), chosen, serverVersion);
-    store(table, now, choice, evolution.shape());
-    if (table.choice().hidden().stream()
-        .anyMatch(column -> !choice.leftOut().containsKey(column.number()))) {
-      registry.copyWhole(table.id(), "a column joined the selection");
+    TableRules rules = RuleChoices.choose(selection, now, table.rules());
+    Evolution evolution =
+        Evolution.of(
+            table.shape(),
+            table.source(),
+            chosen,
+            RuleChoices.types(chosen, choice, rules),
+            serverVersion);
+    store(table, now, choice, rules, evolution.shape());
+    boolean masksAnew =
+        table.columns().stream()
+            .anyMatch(
+                column ->
+                    choice.masks().containsKey(column.number())
+                        && !Objects.equals(
+                            column.type().mask(), choice.masks().get(column.number())));
+    if (masksAnew) {
+      registry.reloads().copyWhole(table.id(), "a column's mask changed");
+      registry.purge(table.id());
+    } else if (!Objects.equals(rules.where(), table.rules().where())) {
+      registry.reloads().copyWhole(table.id(), "its row filter changed");
+    } else if (table.choice().hidden().stream()
+        .anyMatch(
+            column -> table.choice().omits(column.number()) && !choice.omits(column.number()))) {
+      registry.reloads().copyWhole(table.id(), "a column joined the selection");
     } else if (evolution.needsCopy()) {
-      registry.copyWhole(table.id(), "a column's values changed with its type");
+      registry.reloads().copyWhole(table.id(), "a column's values changed with its type");
     } else if (observed && wasRewrittenUnreported(table.source(), now)) {
-      registry.copyWhole(table.id(), "it may have been rewritten");
+      registry.reloads().copyWhole(table.id(), "it may have been rewritten");
     } else if (!defaultsFit) {
-      registry.copyWhole(table.id(), "a new column's default has to be read from the source");
+      registry
+          .reloads()
+          .copyWhole(table.id(), "a new column's default has to be read from the source");
     } else if (!defaulted.isEmpty()) {
-      registry.addReloadRow(table.id());
+      registry.reloads().addReloadRow(table.id());
     }
     if (!now.schema().equals(table.source().schema())
         || !now.name().equals(table.source().name())) {
@@ -77,9 +112,16 @@ final class Alterations {
   }
 
   /** Stores a new description, in a new epoch if the shape has changed with it. */
-  void store(MirroredTable table, TableDescription now, ColumnChoice choice, Shape shape) {
+  void store(
+      MirroredTable table,
+      TableDescription now,
+      ColumnChoice choice,
+      TableRules rules,
+      Shape shape) {
     MirroredTable changed =
-        table.describedAs(table.name(), Descriptions.stored(now, choice), choice, shape);
+        table
+            .describedAs(table.name(), Descriptions.stored(now, choice), choice, shape)
+            .withRules(rules);
     if (!shape.equals(table.shape())) {
       registry.putInNewEpoch(changed);
     } else if (!changed.equals(table)) {

@@ -9,7 +9,7 @@ import dev.lockstep.core.source.CatalogChange;
 import dev.lockstep.core.source.TableDescription;
 import dev.lockstep.core.state.ColumnChoice;
 import dev.lockstep.core.state.MirroredTable;
-import dev.lockstep.core.state.Shape;
+import dev.lockstep.core.state.TableRules;
 import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
@@ -44,7 +44,7 @@ public final class CatalogFollower {
     this.naming = new Naming(scope, registry.limits());
     this.names = new PendingNames(naming, registry, serverVersion);
     this.pauses = new Pauses(scope, registry);
-    this.alterations = new Alterations(registry, pauses, names, serverVersion);
+    this.alterations = new Alterations(scope.selection(), registry, pauses, names, serverVersion);
     this.unmirrored = new Unmirrored(scope, registry.rules());
     this.choices =
         new ColumnChoices(scope.selection(), registry.rules(), registry.all(), List.of());
@@ -65,8 +65,9 @@ public final class CatalogFollower {
     for (long oid : change.dropped()) {
       MirroredTable table = followed(oid);
       if (table != null
-          && !pauses.pauseUnlessAccepted(table.id(), observed, "a partition was dropped")) {
-        registry.removeLeaf(table.id(), oid);
+          && (table.rules().keepsPartitions()
+              || !pauses.pauseUnlessAccepted(table.id(), observed, "a partition was dropped"))) {
+        registry.reloads().removeLeaf(table.id(), oid);
       }
     }
     unmirrored.forget(change.dropped());
@@ -99,7 +100,7 @@ public final class CatalogFollower {
 
   public void truncate(MirroredTable table, Set<Long> leaves) {
     if (!pauses.pause(table.id(), "it was truncated")) {
-      registry.discard(table.id(), leaves);
+      registry.reloads().discard(table.id(), leaves);
     }
   }
 
@@ -127,8 +128,26 @@ public final class CatalogFollower {
       registry.setBasis(registry.basis().withMoneyLocale(locale));
       registry.all().stream()
           .filter(table -> table.isFollowed() && Descriptions.holdsMoney(table.source()))
-          .forEach(table -> registry.copyWhole(table.id(), "the locale of money changed"));
+          .forEach(
+              table -> registry.reloads().copyWhole(table.id(), "the locale of money changed"));
     }
+  }
+
+  /**
+   * @param comments by a table's OID
+   */
+  public void comment(Map<Long, Map<Integer, String>> comments) {
+    comments.forEach(
+        (oid, texts) -> {
+          MirroredTable table = registry.owner(oid);
+          if (table != null && table.source().oid() == oid) {
+            registry.put(table.withComments(texts));
+          }
+        });
+  }
+
+  public void purge(Set<Integer> ids) {
+    ids.stream().filter(id -> registry.find(id).isPresent()).forEach(registry::purge);
   }
 
   public void resync(Set<Integer> ids) {
@@ -136,7 +155,7 @@ public final class CatalogFollower {
       if (registry.find(id).filter(table -> !table.isGone()).isEmpty()) {
         continue;
       }
-      registry.resync(id);
+      registry.reloads().resync(id);
       MirroredTable table = registry.get(id);
       if (table.isGone()) {
         // A table that was created in its place got a numbered name, as this one's was taken.
@@ -171,15 +190,21 @@ public final class CatalogFollower {
         continue;
       }
       ColumnChoice choice = ColumnChoices.rebind(table, now);
+      TableRules rules = RuleChoices.renumbered(table.rules(), table.source(), now);
+      TableDescription chosen = Descriptions.chosen(now, choice);
       Evolution evolution =
           Evolution.byName(
-              table.shape(), table.source(), Descriptions.chosen(now, choice), serverVersion);
-      alterations.store(table, now, choice, evolution.shape());
+              table.shape(),
+              table.source(),
+              chosen,
+              RuleChoices.types(chosen, choice, rules),
+              serverVersion);
+      alterations.store(table, now, choice, rules, evolution.shape());
       registry.put(
           registry
               .get(table.id())
               .withLeaves(Descriptions.leaves(requireNonNull(families.get(now.oid())))));
-      registry.copyWhole(table.id(), "the slot was lost");
+      registry.reloads().copyWhole(table.id(), "the slot was lost");
     }
     unmirrored.rebind(catalog);
     storeRules();
@@ -211,8 +236,10 @@ public final class CatalogFollower {
     } else if (table != null
         && table.source().oid() != relation.oid()
         && (table.source().oid() != relation.root() || !relation.logged())) {
-      pauses.pauseUnlessAccepted(table.id(), observed, "a partition left it");
-      registry.removeLeaf(table.id(), relation.oid());
+      if (!table.rules().keepsPartitions()) {
+        pauses.pauseUnlessAccepted(table.id(), observed, "a partition left it");
+      }
+      registry.reloads().removeLeaf(table.id(), relation.oid());
     }
   }
 
@@ -241,15 +268,23 @@ public final class CatalogFollower {
   }
 
   private void create(TableDescription now, @Nullable MirroredTable formerOwner) {
+    Optional<MirroredTable> former =
+        Optional.ofNullable(formerOwner).or(() -> registry.lastDropped(now.oid()));
     ColumnChoice choice =
-        Optional.ofNullable(formerOwner)
-            .or(() -> registry.lastDropped(now.oid()))
-            .map(former -> choices.inherit(now, former))
+        former
+            .map(table -> choices.inherit(now, table))
             .orElseGet(() -> choices.choose(ColumnNames.of(now), null));
+    TableRules rules =
+        RuleChoices.choose(
+            scope.selection(),
+            now,
+            former
+                .map(table -> RuleChoices.renumbered(table.rules(), table.source(), now))
+                .orElse(TableRules.NONE));
     // Its copy will bring every value, so the shape needs no initial ones.
-    TableDescription source = Descriptions.stored(now, choice);
-    Shape shape = Evolution.of(Shape.NONE, null, source, serverVersion).shape();
-    names.request(registry.add(naming.plain(now), source, choice, shape));
+    names.request(
+        registry.add(
+            naming.plain(now), Descriptions.stored(now, choice), choice, rules, serverVersion));
   }
 
   private void leave(MirroredTable table, Instant time) {
@@ -266,14 +301,14 @@ public final class CatalogFollower {
     if (table != null
         && Descriptions.holdsRows(partition)
         && !table.leaves().contains(partition.oid())) {
-      registry.addLeaf(table.id(), partition.oid());
+      registry.reloads().addLeaf(table.id(), partition.oid());
     }
   }
 
   private void doubt(long oid, String reason) {
     MirroredTable table = followed(oid);
     if (table != null) {
-      registry.doubt(table.id(), oid, reason);
+      registry.reloads().doubt(table.id(), oid, reason);
     }
   }
 

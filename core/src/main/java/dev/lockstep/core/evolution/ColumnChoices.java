@@ -11,8 +11,10 @@ import dev.lockstep.core.state.ColumnChoice.Hidden;
 import dev.lockstep.core.state.ColumnRule;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.RuleMemory;
+import dev.lockstep.core.value.Mask;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -113,9 +115,35 @@ public final class ColumnChoices {
         hidden.add(new Hidden(column.getKey(), column.getValue(), borrowed));
       }
     }
-    return before != null && inherited.isPresent()
-        ? new ColumnChoice(before.schema(), before.table(), rule, leftOut, hidden)
-        : new ColumnChoice(table.schema(), table.table(), rule, leftOut, hidden);
+    ColumnChoice choice =
+        before != null && inherited.isPresent()
+            ? new ColumnChoice(before.schema(), before.table(), rule, leftOut, hidden, Map.of())
+            : new ColumnChoice(table.schema(), table.table(), rule, leftOut, hidden, Map.of());
+    Map<Integer, Mask> masks = new TreeMap<>();
+    hidden.forEach(
+        column -> mask(choice, table, column).ifPresent(mask -> masks.put(column.number(), mask)));
+    return new ColumnChoice(choice.schema(), choice.table(), rule, leftOut, hidden, masks);
+  }
+
+  /** A column is let in under a mask only if every ban on it is that same mask. */
+  private Optional<Mask> mask(ColumnChoice choice, ColumnNames table, Hidden column) {
+    Set<Ban> bans = new LinkedHashSet<>(choice.bansOf(column));
+    if (column.borrowed().isEmpty()) {
+      bans.add(new Ban(table.schema(), table.table(), choice.bansOf(column).get(0).column()));
+    }
+    Set<Mask> masks = new HashSet<>();
+    for (Ban ban : bans) {
+      if (!selection.keeps(ban.schema(), ban.table(), ban.column())) {
+        return Optional.empty();
+      }
+      selection.treatment(ban.schema(), ban.table()).mask(ban.column()).ifPresent(masks::add);
+    }
+    boolean leftOutByNewName =
+        selection.columns(table.schema(), table.table()).stream()
+                .flatMap(rule -> rule.leaveOut().stream())
+                .anyMatch(column.name()::equalsIgnoreCase)
+            && !selection.keeps(table.schema(), table.table(), column.name());
+    return masks.size() == 1 && !leftOutByNewName ? masks.stream().findFirst() : Optional.empty();
   }
 
   /** For a table whose rows were those of another: a detached partition, or one that returns. */
@@ -135,7 +163,10 @@ public final class ColumnChoices {
     ColumnChoice before = known.choice();
     ColumnNames now = ColumnNames.of(table);
     Set<String> mirrored =
-        known.source().columns().stream().map(ColumnDescription::name).collect(toSet());
+        known.source().columns().stream()
+            .filter(column -> !before.masks().containsKey(column.number()))
+            .map(ColumnDescription::name)
+            .collect(toSet());
     boolean numbersHold = before.leftOut().isEmpty() || numbersHold(known, now);
     List<Hidden> missing = before.hidden().stream().filter(was -> !now.has(was.name())).toList();
     List<Ban> suspected =
@@ -143,6 +174,7 @@ public final class ColumnChoices {
             .stream().flatMap(was -> before.bansOf(was).stream()).distinct().toList();
     Map<Integer, String> leftOut = new TreeMap<>();
     List<Hidden> hidden = new ArrayList<>();
+    Map<Integer, Mask> masks = new TreeMap<>();
     for (ColumnDescription column : table.columns()) {
       int number = column.number();
       String name = column.name();
@@ -156,6 +188,8 @@ public final class ColumnChoices {
       if (same.isPresent()) {
         leftOut.put(number, before.leftOut().getOrDefault(same.get().number(), name));
         hidden.add(new Hidden(number, name, same.get().borrowed()));
+        Optional.ofNullable(before.masks().get(same.get().number()))
+            .ifPresent(mask -> masks.put(number, mask));
       } else if (!before.rule().keeps(name)) {
         leftOut.put(number, name);
         hidden.add(new Hidden(number, name, List.of()));
@@ -169,7 +203,7 @@ public final class ColumnChoices {
         hidden.add(new Hidden(number, name, suspected));
       }
     }
-    return new ColumnChoice(before.schema(), before.table(), before.rule(), leftOut, hidden);
+    return new ColumnChoice(before.schema(), before.table(), before.rule(), leftOut, hidden, masks);
   }
 
   /** A mirrored column that is renamed stays in, unless it takes a name that is left out. */

@@ -91,9 +91,7 @@ public final class Descriptions {
 
   static TableDescription chosen(TableDescription table, ColumnChoice choice) {
     return table.withColumns(
-        table.columns().stream()
-            .filter(column -> !choice.leftOut().containsKey(column.number()))
-            .toList());
+        table.columns().stream().filter(column -> !choice.omits(column.number())).toList());
   }
 
   /** A missing value matters only when its column is added, and any rewrite erases it. */
@@ -110,7 +108,9 @@ public final class Descriptions {
                         column.type(),
                         column.notNull(),
                         column.generation(),
-                        column.defaultExpression(),
+                        choice.masks().containsKey(column.number())
+                            ? null
+                            : column.defaultExpression(),
                         null))
             .toList());
   }

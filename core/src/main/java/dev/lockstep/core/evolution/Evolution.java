@@ -18,6 +18,7 @@ import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -30,16 +31,25 @@ record Evolution(Shape shape, boolean needsCopy) {
   /**
    * @param before the description from which {@code shape} was made, if any
    * @param after without the columns that are left out
+   * @param chosen the lake types that rules give columns, by attribute number
    */
   static Evolution of(
-      Shape shape, @Nullable TableDescription before, TableDescription after, int serverVersion) {
-    return new Step(shape, before).to(after, serverVersion);
+      Shape shape,
+      @Nullable TableDescription before,
+      TableDescription after,
+      Map<Integer, ValueType> chosen,
+      int serverVersion) {
+    return new Step(shape, before, chosen).to(after, serverVersion);
   }
 
   /** The same for a restored source, where a dump has closed the gaps that dropped columns left. */
   static Evolution byName(
-      Shape shape, TableDescription before, TableDescription after, int serverVersion) {
-    Step step = new Step(shape, before);
+      Shape shape,
+      TableDescription before,
+      TableDescription after,
+      Map<Integer, ValueType> chosen,
+      int serverVersion) {
+    Step step = new Step(shape, before, chosen);
     step.renumber(after);
     return step.to(after, serverVersion);
   }
@@ -47,12 +57,14 @@ record Evolution(Shape shape, boolean needsCopy) {
   private static final class Step {
     private final Shape shape;
     private final int next;
+    private final Map<Integer, ValueType> chosen;
     private final Map<Integer, ColumnDescription> described = new HashMap<>();
     private final Map<Integer, Column> current = new HashMap<>();
     private int nextId;
     private boolean needsCopy;
 
-    Step(Shape shape, @Nullable TableDescription before) {
+    Step(Shape shape, @Nullable TableDescription before, Map<Integer, ValueType> chosen) {
+      this.chosen = chosen;
       this.shape = shape;
       this.next = shape.current() + 1;
       this.nextId = shape.nextId();
@@ -108,7 +120,11 @@ record Evolution(Shape shape, boolean needsCopy) {
       wanted.values().stream().filter(column -> column.since() == next).forEach(columns::add);
 
       // Without all of its key, a table can still be mirrored as one that has none.
-      List<Integer> key = wanted.keySet().containsAll(table.key()) ? table.key() : List.of();
+      boolean hasKey =
+          table.key().stream()
+              .map(wanted::get)
+              .allMatch(column -> column != null && column.type().tellsValuesApart());
+      List<Integer> key = hasKey ? table.key() : List.of();
       List<Shape.Version> versions = new ArrayList<>(shape.versions());
       boolean hasLeaf = table.partitioned() || wanted.isEmpty();
       if (versions.isEmpty()
@@ -145,7 +161,9 @@ record Evolution(Shape shape, boolean needsCopy) {
           column.number(),
           column.sourceName(),
           column.name(),
-          FieldNames.follow(was.type(), was.type(), column.type()),
+          isChosen(column, was)
+              ? column.type()
+              : FieldNames.follow(was.type(), was.type(), column.type()),
           column.since(),
           next,
           column.changelogId(),
@@ -157,10 +175,15 @@ record Evolution(Shape shape, boolean needsCopy) {
     private Column follow(ColumnDescription column, String name) {
       Column old = current.get(column.number());
       ColumnDescription was = described.get(column.number());
+      ValueType wanted = chosen.get(column.number());
       if (old == null || was == null) {
         // A column that existed without streaming has values that the lake never saw.
         needsCopy |= was != null;
-        return begin(column, name, ValueTypes.of(column.type()), null, false);
+        return begin(
+            column, name, wanted == null ? ValueTypes.of(column.type()) : wanted, null, false);
+      } else if (wanted != null || isChosen(old, was)) {
+        return followChosen(
+            column, name, old, was, wanted == null ? ValueTypes.of(column.type()) : wanted);
       }
       ValueType type = FieldNames.follow(column.type(), was.type(), old.type());
       ValueTypes.Follow follow = ValueTypes.follow(was.type(), column.type());
@@ -172,6 +195,30 @@ record Evolution(Shape shape, boolean needsCopy) {
       }
       needsCopy |= follow == ValueTypes.Follow.SAME;
       return begin(column, name, type, old, follow == ValueTypes.Follow.PROMOTED);
+    }
+
+    private static boolean isChosen(Column column, ColumnDescription described) {
+      return !column
+              .type()
+              .equals(FieldNames.follow(described.type(), described.type(), column.type()))
+          && (column.type().fields().isEmpty()
+              || column.type().kind() != ValueTypes.of(described.type()).kind());
+    }
+
+    /** A mask has no predecessor, or the change feed would show the old values under its name. */
+    private Column followChosen(
+        ColumnDescription column, String name, Column old, ColumnDescription was, ValueType type) {
+      boolean same = type.equals(old.type());
+      ValueTypes.Follow follow = ValueTypes.follow(was.type(), column.type());
+      needsCopy |=
+          !same
+              || follow == ValueTypes.Follow.COPY
+              || (follow == ValueTypes.Follow.CONVERTED && type.kind() == ValueType.Kind.STRING);
+      if (same && old.number() == column.number()) {
+        return old.named(column.name(), name);
+      }
+      return begin(
+          column, name, type, Objects.equals(type.mask(), old.type().mask()) ? old : null, same);
     }
 
     private Column begin(
@@ -192,7 +239,9 @@ record Evolution(Shape shape, boolean needsCopy) {
           id,
           keepsField ? requireNonNull(predecessor).targetId() : id,
           predecessor == null ? id : predecessor.origin(),
-          predecessor == null ? column.missingValue() : null);
+          predecessor == null && type.mask() == null && !current.containsKey(column.number())
+              ? column.missingValue()
+              : null);
     }
 
     /** Readers fail on a struct of which an old file has no field, so that gets a new id. */

@@ -61,9 +61,11 @@ public final class LeftOutNames {
 
   /** The cure for a misspelt entry. */
   public static String cure(LeftOut entry, ColumnNames table) {
+    String key = entry.masked() ? "correct mask-columns" : "correct leave-out-columns";
     return table.columns().isEmpty()
-        ? "correct leave-out-columns"
-        : "correct leave-out-columns: did you mean "
+        ? key
+        : key
+            + ": did you mean "
             + Spelling.nearest(entry.column(), table.columns().values())
             + "?";
   }

@@ -4,7 +4,6 @@ import static java.util.stream.Collectors.toCollection;
 
 import dev.lockstep.core.name.LakeName;
 import dev.lockstep.core.state.MirroredTable;
-import dev.lockstep.core.state.Shape;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -68,8 +67,7 @@ final class PendingNames {
    */
   private MirroredTable beginAnew(MirroredTable table, LakeName name, Instant time) {
     registry.deselect(table.id(), time);
-    Shape shape = Evolution.of(Shape.NONE, null, table.source(), serverVersion).shape();
-    int id = registry.add(name, table.source(), table.choice(), shape);
+    int id = registry.add(name, table.source(), table.choice(), table.rules(), serverVersion);
     registry.put(registry.get(id).withLeaves(table.leaves()));
     return registry.get(id);
   }
@@ -86,7 +84,7 @@ final class PendingNames {
                     || registry.all().stream()
                         .anyMatch(other -> other.isGone() && other.name().equals(table.name()));
             if (takenOver) {
-              registry.addReloadRow(id);
+              registry.reloads().addReloadRow(id);
             }
           }
         });

@@ -1,45 +1,39 @@
 package dev.lockstep.core.evolution;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toSet;
 
 import dev.lockstep.core.name.LakeName;
 import dev.lockstep.core.source.TableDescription;
 import dev.lockstep.core.state.AppliedTable;
 import dev.lockstep.core.state.Boundary;
-import dev.lockstep.core.state.ChangeKind;
 import dev.lockstep.core.state.ColumnChoice;
 import dev.lockstep.core.state.CopyRequest;
 import dev.lockstep.core.state.CopyRequest.Kind;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.NameLimits;
-import dev.lockstep.core.state.Note;
-import dev.lockstep.core.state.Reset;
 import dev.lockstep.core.state.Round;
 import dev.lockstep.core.state.RuleMemory;
 import dev.lockstep.core.state.Shape;
 import dev.lockstep.core.state.SourceCommit;
 import dev.lockstep.core.state.SourceHistory;
 import dev.lockstep.core.state.StreamBasis;
+import dev.lockstep.core.state.TableRules;
 import dev.lockstep.core.state.TableState;
 import java.time.Instant;
-import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.TreeMap;
-import java.util.TreeSet;
 import java.util.function.Predicate;
 import java.util.function.UnaryOperator;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The mirror's tables at capture's place in the WAL, and the numbering of changes. Each method is
- * one thing that can happen to a table; {@link CatalogFollower} decides which did.
+ * The mirror's tables at capture's place in the WAL, and the numbering of changes. Each method here
+ * and in {@link Reloads} is one thing that can happen to a table; {@link CatalogFollower} decides
+ * which did.
  */
 public final class Registry {
 
@@ -53,8 +47,9 @@ public final class Registry {
 
   private final Map<Integer, MirroredTable> tables = new TreeMap<>();
   private final Map<Long, Integer> byOid = new HashMap<>();
-  private final ControlRows controlRows;
+  private final Reloads reloads;
   private final NameLimits limits;
+  private final EraLog eras;
   private int firstIdOfBatch;
   private long batch;
   private long sequence;
@@ -65,7 +60,7 @@ public final class Registry {
   private RuleMemory rules;
 
   public Registry(Boundary start, ControlRows controlRows) {
-    this.controlRows = controlRows;
+    reloads = new Reloads(this, controlRows);
     batch = start.batch() + 1;
     sequence = start.sequence();
     sequenceAtBoundary = sequence;
@@ -74,7 +69,9 @@ public final class Registry {
     limits = start.limits();
     basis = start.basis();
     rules = start.rules();
+    eras = new EraLog(start.lastCommit());
     start.tables().forEach(this::put);
+    eras.endTransaction();
     revision = 0;
   }
 
@@ -141,6 +138,18 @@ public final class Registry {
         limits);
   }
 
+  public Reloads reloads() {
+    return reloads;
+  }
+
+  long sequenceAtBoundary() {
+    return sequenceAtBoundary;
+  }
+
+  public EraLog eras() {
+    return eras;
+  }
+
   NameLimits limits() {
     return limits;
   }
@@ -169,33 +178,31 @@ public final class Registry {
     rules = other;
   }
 
-  /** Tells a feed's consumer to load the table afresh, although nothing is copied. */
-  void addReloadRow(int id) {
-    controlRows.add(get(id), ChangeKind.RELOAD, 0, take(1));
-  }
-
   /** Adds a table that awaits its first copy, and returns its id. */
-  int add(LakeName name, TableDescription source, ColumnChoice choice, Shape shape) {
+  int add(
+      LakeName name,
+      TableDescription source,
+      ColumnChoice choice,
+      TableRules treated,
+      int serverVersion) {
     int id = nextId++;
+    Shape shape =
+        Evolution.of(
+                Shape.NONE, null, source, RuleChoices.types(source, choice, treated), serverVersion)
+            .shape();
     TableState state =
         new TableState.Copying(
             CopyRequest.ofTable(take(1), Kind.FIRST_COPY, Kind.FIRST_COPY.reason()));
     put(
-        new MirroredTable(
-            id,
-            name,
-            source,
-            choice,
-            shape,
-            Descriptions.leaves(List.of(source)),
-            List.of(),
-            batch,
-            state));
+        MirroredTable.of(id, name, source, choice, shape, batch, state)
+            .withLeaves(Descriptions.leaves(List.of(source)))
+            .withRules(treated));
     return id;
   }
 
   void put(MirroredTable table) {
-    MirroredTable old = tables.put(table.id(), table);
+    MirroredTable old = tables.get(table.id());
+    tables.put(table.id(), eras.follow(old, table, sequence));
     if (old != null) {
       byOid.remove(old.source().oid(), old.id());
       old.leaves().forEach(leaf -> byOid.remove(leaf, old.id()));
@@ -229,119 +236,23 @@ public final class Registry {
     step(id, state -> state.deselected(time));
   }
 
-  /** Ends a pause, and asks for a copy if the source still has the table. */
-  void resync(int id) {
-    if (get(id).pause() != null) {
-      step(id, TableState::resumed);
-    }
-    if (get(id).isFollowed()) {
-      await(id, CopyRequest.ofTable(take(1), Kind.RESYNC, Kind.RESYNC.reason()));
-    }
-  }
-
-  /** Asks for a copy of everything. One that is under way will be refused. */
-  void copyWhole(int id, String reason) {
-    CopyRequest old = get(id).awaited();
-    if (old != null && old.whole() && get(id).isFollowed()) {
-      // A first copy or a resync stays one, however often it has to begin again.
-      await(id, old.renewed(take(1), null));
-    } else {
-      await(id, CopyRequest.ofTable(take(1), Kind.REPAIR, reason));
-    }
-  }
-
-  /** Asks for a copy of a table or of one of its partitions, as the lake may lack changes to it. */
-  public void doubt(int id, long oid, String reason) {
+  /** Forgets a table that is gone. Of any other, it asks that the ended columns be deleted. */
+  void purge(int id) {
     MirroredTable table = get(id);
-    CopyRequest old = table.awaited();
-    if (old != null && old.generation() > sequenceAtBoundary && old.covers(oid)) {
-      return; // That request is in no committed batch yet, so no copy for it can have begun.
-    }
-    if (oid == table.source().oid() || (old != null && old.whole())) {
-      copyWhole(id, reason);
+    if (table.isGone()) {
+      tables.remove(id);
+      revision++;
     } else {
-      Set<Long> leaves = with(old == null ? Set.of() : old.leaves(), oid);
-      await(id, CopyRequest.ofPartitions(take(1), leaves, Kind.REPAIR, reason));
+      putInNewEpoch(table.withPast(table.past().withPurge(take(1))));
     }
   }
 
   /**
-   * The request keeps its generation, so a copy under way still counts for the other partitions.
+   * Forgets the resets that are applied, and the eras and dropped tables that may go. Returns
+   * whether any table went, which alone is worth a batch.
    */
-  void addLeaf(int id, long leaf) {
-    MirroredTable table = get(id);
-    CopyRequest old = table.awaited();
-    put(table.withLeaves(with(table.leaves(), leaf)));
-    await(id, old == null ? newPartitions(Set.of(leaf)) : old.withLeaves(with(old.leaves(), leaf)));
-  }
-
-  void removeLeaf(int id, long leaf) {
-    discard(id, Set.of(leaf));
-    MirroredTable table = get(id);
-    put(table.withLeaves(without(table.leaves(), Set.of(leaf))));
-    CopyRequest old = table.awaited();
-    if (old == null) {
-      return;
-    }
-    Set<Long> rest = without(old.leaves(), Set.of(leaf));
-    if (old.whole() || !rest.isEmpty()) {
-      await(id, old.narrowed(take(1), rest));
-    } else {
-      step(id, TableState::copied);
-    }
-  }
-
-  /** Discards the rows of some leaves. */
-  void discard(int id, Set<Long> leaves) {
-    MirroredTable table = get(id);
-    boolean whole = !table.source().partitioned();
-    addControlRows(table, ChangeKind.TRUNCATE, whole, leaves);
-    reset(table, whole, leaves, null);
-  }
-
-  /** Accepts a copy, unless the table has asked for another since. */
-  public boolean install(Note.Copied copied) {
-    MirroredTable table = awaiting(copied.table(), copied.generation());
-    if (table == null) {
-      return false;
-    }
-    CopyRequest request = requireNonNull(table.awaited());
-    if (copied.copy().version() != table.shape().current()) {
-      await(table.id(), CopyRequest.ofTable(take(1), request.kind(), request.reason()));
-      return false;
-    }
-    Set<Long> rest = without(request.whole() ? table.leaves() : request.leaves(), copied.leaves());
-    TableState next =
-        rest.isEmpty() ? table.state().copied() : table.state().awaiting(newPartitions(rest));
-    // A new partition without rows brings nothing that a feed's consumer lacks.
-    Set<Long> unannounced = request.kind() == Kind.NEW_PARTITION ? copied.empty() : Set.of();
-    addControlRows(table, ChangeKind.COPY, request.whole(), without(copied.leaves(), unannounced));
-    reset(table.withState(next), request.whole(), copied.leaves(), copied.copy());
-    Map<Long, Long> stamps = new HashMap<>(basis.stamps());
-    stamps.putAll(copied.stamps());
-    basis = basis.withStamps(stamps);
-    return true;
-  }
-
-  public void fail(Note.CopyFailed failed) {
-    MirroredTable table = awaiting(failed.table(), failed.generation());
-    if (table != null) {
-      CopyRequest again = requireNonNull(table.awaited()).renewed(take(1), failed.reason());
-      put(table.withState(table.state().awaiting(again)));
-    }
-  }
-
-  public void recopy(Note.Recopy note) {
-    find(note.table())
-        .filter(MirroredTable::isFollowed)
-        .ifPresent(table -> copyWhole(table.id(), note.reason()));
-  }
-
-  /**
-   * Forgets the resets that are applied, and the dropped tables that may go. Returns whether any
-   * table went, which alone is worth a batch.
-   */
-  public boolean prune(Round round, Predicate<MirroredTable> expired) {
+  public boolean prune(Round round, Predicate<MirroredTable> expired, Instant retainedSince) {
+    tables.replaceAll((id, table) -> table.withPast(table.past().since(retainedSince)));
     Map<Integer, AppliedTable> targets = round.byId();
     boolean forgot = false;
     for (MirroredTable table : all()) {
@@ -362,52 +273,8 @@ public final class Registry {
   }
 
   /** No live view can merge across a change of state. */
-  private void step(int id, UnaryOperator<TableState> transition) {
+  void step(int id, UnaryOperator<TableState> transition) {
     MirroredTable table = get(id);
     putInNewEpoch(table.withState(transition.apply(table.state())));
-  }
-
-  private void await(int id, CopyRequest request) {
-    step(id, state -> state.awaiting(request));
-  }
-
-  private CopyRequest newPartitions(Set<Long> leaves) {
-    return CopyRequest.ofPartitions(
-        take(1), leaves, Kind.NEW_PARTITION, Kind.NEW_PARTITION.reason());
-  }
-
-  private @Nullable MirroredTable awaiting(int id, long generation) {
-    return find(id)
-        .filter(
-            table ->
-                table.isFollowed()
-                    && table.awaited() != null
-                    && table.awaited().generation() == generation)
-        .orElse(null);
-  }
-
-  private void addControlRows(MirroredTable table, byte kind, boolean whole, Set<Long> leaves) {
-    for (long leaf : whole ? Set.of(0L) : new TreeSet<>(leaves)) {
-      controlRows.add(table, kind, leaf, take(1));
-    }
-  }
-
-  private void reset(
-      MirroredTable table, boolean whole, Set<Long> leaves, Reset.@Nullable Copy copy) {
-    List<Reset> resets = new ArrayList<>(table.resets());
-    resets.removeIf(
-        earlier ->
-            earlier.copy() == null
-                && (whole || (!earlier.whole() && leaves.containsAll(earlier.leaves()))));
-    resets.add(new Reset(take(1), whole, whole ? Set.of() : leaves, copy));
-    putInNewEpoch(table.withResets(resets));
-  }
-
-  private static Set<Long> with(Set<Long> set, long more) {
-    return Stream.concat(set.stream(), Stream.of(more)).collect(toSet());
-  }
-
-  private static Set<Long> without(Set<Long> set, Set<Long> less) {
-    return set.stream().filter(oid -> !less.contains(oid)).collect(toSet());
   }
 }

@@ -17,6 +17,10 @@ public record LakeName(String namespace, String table) {
     return TableIdentifier.of(namespace + "_changes", table);
   }
 
+  public TableIdentifier history() {
+    return TableIdentifier.of(namespace + "_history", table);
+  }
+
   @Override
   public String toString() {
     return namespace + "." + table;

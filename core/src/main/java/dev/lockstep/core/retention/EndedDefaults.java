@@ -79,8 +79,11 @@ public final class EndedDefaults {
     boolean changed = false;
     for (JsonNode table : tables) {
       Ended ended = of(table.path("id").asInt());
-      for (JsonNode column : table.path("shape").path("columns")) {
-        changed |= ended.origins().test(column.path("origin").asInt()) && remove(column, "initial");
+      for (JsonNode shape : table.findValues("shape")) {
+        for (JsonNode column : shape.path("columns")) {
+          changed |=
+              ended.origins().test(column.path("origin").asInt()) && remove(column, "initial");
+        }
       }
       for (JsonNode column : table.path("source").path("columns")) {
         changed |=
@@ -110,6 +113,7 @@ public final class EndedDefaults {
       }
     }
     table.source().columns().forEach(column -> numbers.remove(column.number()));
+    numbers.addAll(table.choice().masks().keySet());
     return new Ended(origins::contains, numbers::contains);
   }
 

@@ -1,6 +1,7 @@
 package dev.lockstep.core.selection;
 
 import dev.lockstep.core.state.ColumnRule;
+import dev.lockstep.core.value.MaskKey;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -27,6 +28,7 @@ public final class Selection {
   private final List<SchemaRule> schemaRules;
   private final List<TableRule> tableRules;
   private final DeleteMode defaultDeletes;
+  private final MaskKey maskKey;
 
   public record SchemaRule(NamePattern name, String lakeName) {}
 
@@ -41,17 +43,28 @@ public final class Selection {
       List<String> partitionBy,
       List<String> sortBy,
       Map<String, String> properties,
-      @Nullable DeleteMode deletes) {}
+      @Nullable DeleteMode deletes,
+      Treatment treatment) {
 
-  /** One entry of a rule's {@code leave-out-columns}. */
-  public record LeftOut(TableName tables, String column) {}
+    /** A masked column is guarded as a left-out one is, and then let in under its mask. */
+    private ColumnRule guarded() {
+      return new ColumnRule(
+          columns.keep(),
+          Stream.concat(columns.leaveOut().stream(), treatment.masks().keySet().stream()).toList());
+    }
+  }
+
+  /** One entry of a rule's {@code leave-out-columns} or {@code mask-columns}. */
+  public record LeftOut(TableName tables, String column, boolean masked) {}
 
   public Selection(
       List<TableName> included,
       List<TableName> excluded,
       List<SchemaRule> schemaRules,
       List<TableRule> tableRules,
-      DeleteMode defaultDeletes) {
+      DeleteMode defaultDeletes,
+      MaskKey maskKey) {
+    this.maskKey = maskKey;
     this.included = included.isEmpty() ? List.of(TableName.parse("*")) : included;
     this.excluded = excluded;
     this.schemaRules = List.copyOf(schemaRules);
@@ -80,9 +93,34 @@ public final class Selection {
     return included.stream().filter(name -> name.matches(schema, table));
   }
 
-  /** The table's column lists, if the config has any. */
+  /** The table's column lists, if the config has any. Masked columns count as left out. */
   public Optional<ColumnRule> columns(String schema, String table) {
-    List<ColumnRule> rules = rules(schema, table).map(TableRule::columns).toList();
+    return merge(rules(schema, table).map(TableRule::guarded).toList());
+  }
+
+  /** Whether a column reaches the lake at all, be it under a mask. */
+  public boolean keeps(String schema, String table, String column) {
+    return merge(rules(schema, table).map(TableRule::columns).toList())
+        .orElse(ColumnRule.ALL)
+        .keeps(column);
+  }
+
+  public Treatment treatment(String schema, String table) {
+    return rules(schema, table).map(TableRule::treatment).reduce(Treatment.NONE, Treatment::or);
+  }
+
+  /** Each rule's own. */
+  public Map<TableName, Treatment> treatments() {
+    Map<TableName, Treatment> treatments = new LinkedHashMap<>();
+    tableRules.forEach(rule -> treatments.merge(rule.name(), rule.treatment(), Treatment::or));
+    return treatments;
+  }
+
+  public MaskKey maskKey() {
+    return maskKey;
+  }
+
+  private static Optional<ColumnRule> merge(List<ColumnRule> rules) {
     ColumnRule merged =
         new ColumnRule(
             firstList(rules, ColumnRule::keep),
@@ -91,7 +129,7 @@ public final class Selection {
   }
 
   public boolean hasColumnRules() {
-    return tableRules.stream().anyMatch(rule -> !rule.columns().equals(ColumnRule.ALL));
+    return tableRules.stream().anyMatch(rule -> !rule.guarded().equals(ColumnRule.ALL));
   }
 
   /** The names without a star under which something is kept out of the lake. */
@@ -99,7 +137,8 @@ public final class Selection {
     return Stream.concat(
             excluded.stream(),
             tableRules.stream()
-                .filter(rule -> !rule.columns().keep().isEmpty())
+                .filter(
+                    rule -> !rule.columns().keep().isEmpty() || rule.treatment().where() != null)
                 .map(TableRule::name))
         .filter(TableName::isLiteral)
         .toList();
@@ -108,7 +147,12 @@ public final class Selection {
   public List<LeftOut> leftOut() {
     return tableRules.stream()
         .flatMap(
-            rule -> rule.columns().leaveOut().stream().map(name -> new LeftOut(rule.name(), name)))
+            rule ->
+                rule.guarded().leaveOut().stream()
+                    .map(
+                        name ->
+                            new LeftOut(
+                                rule.name(), name, rule.treatment().mask(name).isPresent())))
         .toList();
   }
 
@@ -169,7 +213,7 @@ public final class Selection {
     for (TableRule rule : tableRules) {
       named.put(
           rule.name(),
-          Stream.concat(rule.columns().keep().stream(), rule.columns().leaveOut().stream())
+          Stream.concat(rule.columns().keep().stream(), rule.guarded().leaveOut().stream())
               .toList());
     }
     return named;

@@ -1,6 +1,7 @@
 package dev.lockstep.core.source;
 
 import java.util.Map;
+import org.jspecify.annotations.Nullable;
 
 /**
  * What a mirror's stream depends on, as the catalog has it at one moment. A stamp changes with
@@ -18,6 +19,13 @@ public record Listing(long publication, long reporting, Map<Long, Entry> tables)
    * @param stamp 0 unless all its changes are published
    * @param readable whether this role may see every row of it
    * @param detaching whether a DETACH CONCURRENTLY has hidden its rows from its table and not ended
+   * @param filter the condition by which Lockstep has its rows filtered
+   * @param filteredAfter the position after which it does
    */
-  public record Entry(long stamp, boolean readable, boolean detaching) {}
+  public record Entry(
+      long stamp,
+      boolean readable,
+      boolean detaching,
+      @Nullable String filter,
+      long filteredAfter) {}
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.lockstep.core.json.OptionalKey;
 import dev.lockstep.core.json.StoredDocument;
+import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.jspecify.annotations.Nullable;
@@ -64,6 +65,11 @@ public record Boundary(
   /** A position as PostgreSQL prints it. */
   public static String lsn(long position) {
     return String.format("%X/%X", position >>> 32, position & 0xffffffffL);
+  }
+
+  /** The time of the last transaction read, or the epoch before the first. */
+  public Instant commitTime() {
+    return lastCommit == null ? Instant.EPOCH : lastCommit.time();
   }
 
   public Optional<MirroredTable> table(int id) {

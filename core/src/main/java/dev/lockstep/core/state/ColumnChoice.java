@@ -1,6 +1,9 @@
 package dev.lockstep.core.state;
 
+import static java.util.Objects.requireNonNullElse;
+
 import dev.lockstep.core.json.OptionalKey;
+import dev.lockstep.core.value.Mask;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
@@ -12,13 +15,15 @@ import org.jspecify.annotations.Nullable;
  * @param table the source name under which the config gave the rule
  * @param leftOut each column's name when it was left out, by attribute number
  * @param hidden those of them that the table still has
+ * @param masks those of the hidden ones that are let in under a mask, by attribute number
  */
 public record ColumnChoice(
     String schema,
     String table,
     ColumnRule rule,
     Map<Integer, String> leftOut,
-    @OptionalKey List<Hidden> hidden) {
+    @OptionalKey List<Hidden> hidden,
+    @OptionalKey Map<Integer, Mask> masks) {
 
   /**
    * A column that is left out.
@@ -38,7 +43,9 @@ public record ColumnChoice(
       String table,
       ColumnRule rule,
       Map<Integer, String> leftOut,
-      @Nullable List<Hidden> hidden) {
+      @Nullable List<Hidden> hidden,
+      @Nullable Map<Integer, Mask> masks) {
+    this.masks = requireNonNullElse(masks, Map.of());
     this.schema = schema;
     this.table = table;
     this.rule = rule;
@@ -69,5 +76,10 @@ public record ColumnChoice(
     return column.borrowed().isEmpty()
         ? List.of(new Ban(schema, table, leftOut.getOrDefault(column.number(), column.name())))
         : column.borrowed();
+  }
+
+  /** Whether nothing of a column reaches the lake. */
+  public boolean omits(int number) {
+    return leftOut.containsKey(number) && !masks.containsKey(number);
   }
 }

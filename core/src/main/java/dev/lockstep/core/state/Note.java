@@ -17,7 +17,9 @@ import java.util.Set;
   @JsonSubTypes.Type(value = Note.Copied.class, name = "copied"),
   @JsonSubTypes.Type(value = Note.CopyFailed.class, name = "copy_failed"),
   @JsonSubTypes.Type(value = Note.Recopy.class, name = "recopy"),
-  @JsonSubTypes.Type(value = Note.Resync.class, name = "resync")
+  @JsonSubTypes.Type(value = Note.Resync.class, name = "resync"),
+  @JsonSubTypes.Type(value = Note.Commented.class, name = "commented"),
+  @JsonSubTypes.Type(value = Note.Purge.class, name = "purge")
 })
 @StoredDocument(name = "note")
 public sealed interface Note {
@@ -56,4 +58,14 @@ public sealed interface Note {
 
   /** A person wants these tables copied again, which also ends their pause. */
   record Resync(Set<Integer> tables) implements Note {}
+
+  /**
+   * These tables have other comments than capture knows.
+   *
+   * @param comments by a table's OID, as {@link MirroredTable} has them
+   */
+  record Commented(int history, Map<Long, Map<Integer, String>> comments) implements Note {}
+
+  /** A person wants these tables forgotten if they are gone, and else their ended columns. */
+  record Purge(Set<Integer> tables) implements Note {}
 }

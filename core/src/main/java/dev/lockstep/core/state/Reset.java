@@ -1,5 +1,8 @@
 package dev.lockstep.core.state;
 
+import static java.util.Objects.requireNonNullElse;
+
+import dev.lockstep.core.json.OptionalKey;
 import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
@@ -10,8 +13,17 @@ import org.jspecify.annotations.Nullable;
  * @param sequence its place among the changes
  * @param whole whether it is about every row
  * @param leaves otherwise, the OIDs of the partitions that it is about
+ * @param spared the OIDs of removed partitions whose rows outlast a whole one
  */
-public record Reset(long sequence, boolean whole, Set<Long> leaves, @Nullable Copy copy) {
+public record Reset(
+    long sequence,
+    boolean whole,
+    Set<Long> leaves,
+    @Nullable Copy copy,
+    @OptionalKey Set<Long> spared) {
+  public Reset {
+    spared = requireNonNullElse(spared, Set.of());
+  }
 
   /**
    * The rows that take the place of the discarded ones.
@@ -24,6 +36,10 @@ public record Reset(long sequence, boolean whole, Set<Long> leaves, @Nullable Co
   public record Copy(String id, int version, long afterBatch, SourceSnapshot snapshot) {}
 
   public boolean covers(long leaf) {
-    return whole || leaves.contains(leaf);
+    return whole ? !spared.contains(leaf) : leaves.contains(leaf);
+  }
+
+  public boolean coversAll() {
+    return whole && spared.isEmpty();
   }
 }

@@ -54,6 +54,6 @@ public final class FieldNames {
 
   private static ValueType withFields(ValueType type, List<ValueType.Field> fields) {
     return new ValueType(
-        type.kind(), type.precision(), type.scale(), type.delimiter(), List.copyOf(fields));
+        type.kind(), type.precision(), type.scale(), type.delimiter(), List.copyOf(fields), null);
   }
 }

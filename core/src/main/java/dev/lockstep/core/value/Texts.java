@@ -4,12 +4,16 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
+import java.time.LocalDate;
+import java.time.format.DateTimeFormatter;
 import java.util.HexFormat;
 import java.util.List;
-import java.util.concurrent.TimeUnit;
+import java.util.Locale;
+import java.util.UUID;
 import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.iceberg.StructLike;
+import org.apache.iceberg.util.DateTimeUtil;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,7 +21,6 @@ import org.jspecify.annotations.Nullable;
  * came from a changelog or from a query, so rows can be compared as text.
  */
 public final class Texts {
-  private static final ValueType TIMESTAMP = ValueType.of(ValueType.Kind.TIMESTAMP);
 
   private Texts() {}
 
@@ -38,11 +41,12 @@ public final class Texts {
     }
     return switch (type.kind()) {
       case BOOLEAN -> (Boolean) value ? "t" : "f";
-      case INT, LONG, FLOAT, DOUBLE, STRING -> value.toString();
-      case DECIMAL -> ((BigDecimal) value).stripTrailingZeros().toPlainString();
-      case DATE ->
-          ValueTypes.text(TIMESTAMP, TimeUnit.DAYS.toMicros((Integer) value))
-              .replace(" 00:00:00", "");
+      case INT, LONG, FLOAT, DOUBLE, STRING, UUID -> value.toString();
+      case TIME ->
+          DateTimeFormatter.ISO_LOCAL_TIME.format(DateTimeUtil.timeFromMicros((Long) value));
+      case COMMIT_TIME -> TimeParser.print((Long) value, "+00");
+      case DECIMAL, MONEY -> ((BigDecimal) value).stripTrailingZeros().toPlainString();
+      case DATE -> date(LocalDate.ofEpochDay((Integer) value));
       case TIMESTAMP, TIMESTAMPTZ -> ValueTypes.text(type, value);
       case BYTEA -> "\\x" + hex((ByteBuffer) value);
       case GEOMETRY -> hex((ByteBuffer) value);
@@ -75,6 +79,17 @@ public final class Texts {
   private static String quoted(ValueType type, @Nullable Object value, String forNull) {
     String text = print(type, value);
     return text == null ? forNull : '"' + text.replace("\\", "\\\\").replace("\"", "\\\"") + '"';
+  }
+
+  private static String date(LocalDate day) {
+    int year = day.getYear();
+    return String.format(
+        Locale.ROOT,
+        "%04d-%02d-%02d%s",
+        year > 0 ? year : 1 - year,
+        day.getMonthValue(),
+        day.getDayOfMonth(),
+        year > 0 ? "" : " BC");
   }
 
   private static String hex(ByteBuffer buffer) {

@@ -1,5 +1,6 @@
 package dev.lockstep.core.value;
 
+import java.util.UUID;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -17,12 +18,23 @@ public abstract class ValueParser {
     this.kind = kind;
   }
 
+  /** A parser for a column that may be masked. */
+  public static ValueParser of(ValueType type, MaskKey key) {
+    Mask mask = type.mask();
+    return mask == null ? of(type) : new MaskParser(mask, key);
+  }
+
   public static ValueParser of(ValueType type) {
+    if (type.mask() != null) {
+      throw new IllegalStateException("a masked column cannot be parsed without the key");
+    }
     return switch (type.kind()) {
       case BOOLEAN, INT, LONG, FLOAT, DOUBLE, STRING, BYTEA, GEOMETRY, VECTOR ->
           new PlainParser(type.kind());
       case DECIMAL -> new DecimalParser(type);
       case DATE, TIMESTAMP, TIMESTAMPTZ -> new TimeParser(type.kind());
+      case MONEY, UUID, TIME -> new ChosenParser(type);
+      case COMMIT_TIME -> new TimeParser(ValueType.Kind.TIMESTAMPTZ);
       case LIST -> new ArrayParser(type);
       case STRUCT -> new CompositeParser(type);
     };

@@ -2,8 +2,10 @@ package dev.lockstep.core.value;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The type of a column in the lake, with what is needed to parse the source's text into it.
@@ -12,8 +14,10 @@ import org.apache.iceberg.types.Types;
  * @param scale of a decimal, else 0
  * @param delimiter between the elements of a list in the source's text
  * @param fields the one element of a list, or the fields of a struct under their lake names
+ * @param mask what a string holds in place of the source's text
  */
-public record ValueType(Kind kind, int precision, int scale, char delimiter, List<Field> fields) {
+public record ValueType(
+    Kind kind, int precision, int scale, char delimiter, List<Field> fields, @Nullable Mask mask) {
 
   /** Each pairs a text form in the source with a type in the lake. */
   public enum Kind {
@@ -31,24 +35,42 @@ public record ValueType(Kind kind, int precision, int scale, char delimiter, Lis
     GEOMETRY,
     VECTOR,
     LIST,
-    STRUCT
+    STRUCT,
+    MONEY,
+    UUID,
+    TIME,
+    /** The time of a commit, which no column of the source has, and which always fits. */
+    COMMIT_TIME
   }
 
   /** A nested field. */
   public record Field(String name, ValueType type) {}
 
   public static ValueType of(Kind kind) {
-    return new ValueType(kind, 0, 0, ',', List.of());
+    return new ValueType(kind, 0, 0, ',', List.of(), null);
   }
 
   public static ValueType decimal(int precision, int scale) {
-    return new ValueType(Kind.DECIMAL, precision, scale, ',', List.of());
+    return new ValueType(Kind.DECIMAL, precision, scale, ',', List.of(), null);
+  }
+
+  static ValueType money(int precision, int scale) {
+    return new ValueType(Kind.MONEY, precision, scale, ',', List.of(), null);
+  }
+
+  public static ValueType masked(Mask mask) {
+    return new ValueType(Kind.STRING, 0, 0, ',', List.of(), mask);
+  }
+
+  /** Whether values that differ in the source differ in the lake. */
+  public boolean tellsValuesApart() {
+    return mask == null || mask.method() == Mask.Method.HASH;
   }
 
   /** Whether some value of the source does not fit, so that its text must be kept beside it. */
   public boolean canBeInexact() {
     return switch (kind) {
-      case DECIMAL, DATE, TIMESTAMP, TIMESTAMPTZ, LIST -> true;
+      case DECIMAL, MONEY, TIME, DATE, TIMESTAMP, TIMESTAMPTZ, LIST -> true;
       case STRUCT -> fields.stream().anyMatch(field -> field.type().canBeInexact());
       default -> false;
     };
@@ -69,10 +91,12 @@ public record ValueType(Kind kind, int precision, int scale, char delimiter, Lis
       case LONG -> Types.LongType.get();
       case FLOAT -> Types.FloatType.get();
       case DOUBLE -> Types.DoubleType.get();
-      case DECIMAL -> Types.DecimalType.of(precision, scale);
+      case UUID -> Types.UUIDType.get();
+      case TIME -> Types.TimeType.get();
+      case DECIMAL, MONEY -> Types.DecimalType.of(precision, scale);
       case DATE -> Types.DateType.get();
       case TIMESTAMP -> Types.TimestampType.withoutZone();
-      case TIMESTAMPTZ -> Types.TimestampType.withZone();
+      case TIMESTAMPTZ, COMMIT_TIME -> Types.TimestampType.withZone();
       case STRING -> Types.StringType.get();
       case BYTEA, GEOMETRY -> Types.BinaryType.get();
       case VECTOR -> Types.ListType.ofOptional(firstId, Types.FloatType.get());

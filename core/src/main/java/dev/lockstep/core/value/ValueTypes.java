@@ -42,7 +42,7 @@ public final class ValueTypes {
   public static ValueType of(SourceType source) {
     if (source.element() != null && !FALSE_ARRAYS.contains(source.name())) {
       ValueType.Field element = new ValueType.Field("element", of(source.element()));
-      return new ValueType(Kind.LIST, 0, 0, source.delimiter(), List.of(element));
+      return new ValueType(Kind.LIST, 0, 0, source.delimiter(), List.of(element), null);
     }
     if (source.fields() != null) {
       return struct(source.fields());
@@ -118,7 +118,7 @@ public final class ValueTypes {
       String name = requireNonNull(names.get(field.name()));
       fields.add(new ValueType.Field(name, of(field.type())));
     }
-    return new ValueType(Kind.STRUCT, 0, 0, ',', List.copyOf(fields));
+    return new ValueType(Kind.STRUCT, 0, 0, ',', List.copyOf(fields), null);
   }
 
   private static ValueType numeric(int modifier) {

@@ -9,13 +9,14 @@ import dev.lockstep.core.source.TableDescription;
 import dev.lockstep.core.state.Column;
 import dev.lockstep.core.state.Shape;
 import java.util.List;
+import java.util.Map;
 import org.junit.jupiter.api.Test;
 
 class EvolutionTest {
   private static final ColumnDescription ID = column(1, "id", "int4");
   private static final TableDescription BEFORE = table(ID, column(2, "n", "int4"));
   private static final Shape FIRST =
-      Evolution.of(Shape.NONE, null, BEFORE, TestCatalog.SERVER).shape();
+      Evolution.of(Shape.NONE, null, BEFORE, Map.of(), TestCatalog.SERVER).shape();
 
   @Test
   void aRenameAddsNoVersion() {
@@ -28,9 +29,10 @@ class EvolutionTest {
   @Test
   void aWiderDecimalKeepsItsFieldInTheTargetButNotInTheChangelog() {
     TableDescription narrow = table(ID, decimal(10));
-    Shape shape = Evolution.of(Shape.NONE, null, narrow, TestCatalog.SERVER).shape();
+    Shape shape = Evolution.of(Shape.NONE, null, narrow, Map.of(), TestCatalog.SERVER).shape();
 
-    Evolution evolution = Evolution.of(shape, narrow, table(ID, decimal(12)), TestCatalog.SERVER);
+    Evolution evolution =
+        Evolution.of(shape, narrow, table(ID, decimal(12)), Map.of(), TestCatalog.SERVER);
 
     assertThat(evolution.needsCopy()).isFalse();
     assertThat(second(evolution).targetId()).isEqualTo(shape.columns().get(1).targetId());
@@ -62,7 +64,8 @@ class EvolutionTest {
   @Test
   void aRestoredColumnKeepsItsFieldUnderAnotherNumber() {
     Evolution evolution =
-        Evolution.byName(FIRST, BEFORE, table(ID, column(5, "n", "int4")), TestCatalog.SERVER);
+        Evolution.byName(
+            FIRST, BEFORE, table(ID, column(5, "n", "int4")), Map.of(), TestCatalog.SERVER);
 
     assertThat(second(evolution).number()).isEqualTo(5);
     assertThat(second(evolution).targetId()).isEqualTo(FIRST.columns().get(1).targetId());
@@ -75,7 +78,7 @@ class EvolutionTest {
   }
 
   private static Evolution to(ColumnDescription... columns) {
-    return Evolution.of(FIRST, BEFORE, table(columns), TestCatalog.SERVER);
+    return Evolution.of(FIRST, BEFORE, table(columns), Map.of(), TestCatalog.SERVER);
   }
 
   private static Column second(Evolution evolution) {

@@ -65,7 +65,7 @@ class RandomCatalogTest {
     catalog.survey();
     for (TableDescription root : roots()) {
       int id = catalog.registry.owner(root.oid()).id();
-      assertThat(catalog.registry.install(catalog.copyOf(id))).isTrue();
+      assertThat(catalog.registry.reloads().install(catalog.copyOf(id))).isTrue();
       MirroredTable table = catalog.registry.get(id);
       assertThat(table.state()).isEqualTo(new TableState.Streaming());
       assertThat(table.columns().stream().map(Column::sourceName))
@@ -98,7 +98,7 @@ class RandomCatalogTest {
         }
       }
       case 5 -> catalog.follower.resync(Set.of(table.id()));
-      case 6 -> catalog.registry.recopy(new Note.Recopy(table.id(), "it has diverged"));
+      case 6 -> catalog.registry.reloads().recopy(new Note.Recopy(table.id(), "it has diverged"));
       case 7 -> catalog.restartExcluding(random.nextInt(4) == 0 ? "public.b" : "public.none");
       case 8 -> catalog.survey();
       case 9, 10 -> {
@@ -133,9 +133,12 @@ class RandomCatalogTest {
               && state.awaited().generation() == copy.generation()
               && table.shape().current() == copy.copy().version();
       if (random.nextInt(5) == 0) {
-        catalog.registry.fail(new Note.CopyFailed(copy.table(), copy.generation(), "it failed"));
+        catalog
+            .registry
+            .reloads()
+            .fail(new Note.CopyFailed(copy.table(), copy.generation(), "it failed"));
       } else {
-        assertThat(catalog.registry.install(copy)).isEqualTo(current);
+        assertThat(catalog.registry.reloads().install(copy)).isEqualTo(current);
       }
     }
     copiesUnderWay.clear();

@@ -9,6 +9,7 @@ import dev.lockstep.core.state.Note;
 import dev.lockstep.core.state.Reset;
 import dev.lockstep.core.state.Round;
 import dev.lockstep.core.state.TableState;
+import java.time.Instant;
 import org.junit.jupiter.api.Test;
 
 class RegistryTest {
@@ -20,8 +21,8 @@ class RegistryTest {
     catalog.create("orders", false);
     Note.Copied copy = catalog.copyOf(1);
 
-    assertThat(registry.install(copy)).isTrue();
-    assertThat(registry.install(copy)).isFalse();
+    assertThat(registry.reloads().install(copy)).isTrue();
+    assertThat(registry.reloads().install(copy)).isFalse();
 
     assertThat(registry.get(1).state()).isEqualTo(new TableState.Streaming());
     assertThat(registry.get(1).resets()).extracting(Reset::copy).containsExactly(copy.copy());
@@ -34,9 +35,9 @@ class RegistryTest {
     catalog.endBatch();
     Note.Copied copy = catalog.copyOf(1);
 
-    registry.doubt(1, oid, "it was rewritten");
+    registry.reloads().doubt(1, oid, "it was rewritten");
 
-    assertThat(registry.install(copy)).isFalse();
+    assertThat(registry.reloads().install(copy)).isFalse();
     assertThat(registry.get(1).awaited().kind()).isEqualTo(CopyRequest.Kind.FIRST_COPY);
   }
 
@@ -47,8 +48,8 @@ class RegistryTest {
 
     catalog.alter(oid, column(1, "id", "int4"));
 
-    assertThat(registry.install(copy)).isFalse();
-    assertThat(registry.install(catalog.copyOf(1))).isTrue();
+    assertThat(registry.reloads().install(copy)).isFalse();
+    assertThat(registry.reloads().install(catalog.copyOf(1))).isTrue();
   }
 
   @Test
@@ -58,7 +59,7 @@ class RegistryTest {
     Note.Copied copy = catalog.copyOf(1);
     long late = catalog.createPartition(root);
 
-    assertThat(registry.install(copy)).isTrue();
+    assertThat(registry.reloads().install(copy)).isTrue();
 
     assertThat(registry.get(1).awaited().leaves()).containsExactly(late);
     assertThat(registry.get(1).awaited().kind()).isEqualTo(CopyRequest.Kind.NEW_PARTITION);
@@ -75,7 +76,7 @@ class RegistryTest {
   void aReasonDecidesNothing() {
     TestCatalog pausing = new TestCatalog(OnDestructive.PAUSE);
     long oid = pausing.createCopied("orders", false);
-    pausing.registry.recopy(new Note.Recopy(1, CopyRequest.Kind.FIRST_COPY.reason()));
+    pausing.registry.reloads().recopy(new Note.Recopy(1, CopyRequest.Kind.FIRST_COPY.reason()));
     pausing.restartExcluding();
 
     pausing.drop(oid);
@@ -88,21 +89,25 @@ class RegistryTest {
     catalog.create("orders", false);
     Note.Copied first = catalog.copyOf(1);
 
-    registry.fail(new Note.CopyFailed(1, first.generation(), "the disk is full"));
+    registry.reloads().fail(new Note.CopyFailed(1, first.generation(), "the disk is full"));
 
     assertThat(registry.get(1).awaited().failure()).isEqualTo("the disk is full");
-    assertThat(registry.install(first)).isFalse();
-    assertThat(registry.install(catalog.copyOf(1))).isTrue();
+    assertThat(registry.reloads().install(first)).isFalse();
+    assertThat(registry.reloads().install(catalog.copyOf(1))).isTrue();
   }
 
   @Test
   void forgetsADroppedTableOnlyOnceItHasExpired() {
     catalog.drop(catalog.createCopied("orders", false));
 
-    assertThat(registry.prune(Round.NONE, table -> table.droppedAt().isBefore(catalog.now)))
+    assertThat(
+            registry.prune(
+                Round.NONE, table -> table.droppedAt().isBefore(catalog.now), Instant.EPOCH))
         .isFalse();
     catalog.now = catalog.now.plusSeconds(1);
-    assertThat(registry.prune(Round.NONE, table -> table.droppedAt().isBefore(catalog.now)))
+    assertThat(
+            registry.prune(
+                Round.NONE, table -> table.droppedAt().isBefore(catalog.now), Instant.EPOCH))
         .isTrue();
 
     assertThat(registry.all()).isEmpty();

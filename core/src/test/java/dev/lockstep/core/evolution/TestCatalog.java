@@ -19,6 +19,7 @@ import dev.lockstep.core.state.Note;
 import dev.lockstep.core.state.Reset;
 import dev.lockstep.core.state.SourceHistory;
 import dev.lockstep.core.state.SourceSnapshot;
+import dev.lockstep.core.value.MaskKey;
 import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
@@ -157,7 +158,7 @@ final class TestCatalog {
   /** Creates a table and accepts its first copy. */
   long createCopied(String name, boolean partitioned) {
     long oid = create(name, partitioned);
-    registry.install(copyOf(registry.owner(oid).id()));
+    registry.reloads().install(copyOf(registry.owner(oid).id()));
     endBatch();
     controlRows.clear();
     return oid;
@@ -185,7 +186,7 @@ final class TestCatalog {
 
   private static Scope scope(OnDestructive onDestructive, List<TableName> excluded) {
     return new Scope(
-        new Selection(List.of(), excluded, List.of(), List.of(), DeleteMode.POSITION),
+        new Selection(List.of(), excluded, List.of(), List.of(), DeleteMode.POSITION, MaskKey.NONE),
         "",
         "lockstep_shop",
         true,

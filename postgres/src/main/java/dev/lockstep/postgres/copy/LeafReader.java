@@ -9,14 +9,17 @@ import dev.lockstep.core.state.Column;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.value.Cells;
 import dev.lockstep.core.value.CopyText;
+import dev.lockstep.core.value.MaskKey;
 import dev.lockstep.core.value.ValueParser;
 import dev.lockstep.ddl.Planning;
+import dev.lockstep.ddl.RowFilters;
 import dev.lockstep.ddl.Sql;
 import dev.lockstep.postgres.sql.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
 
@@ -27,8 +30,13 @@ import org.postgresql.copy.CopyOut;
  *
  * @param leaf its name as SQL
  * @param planned whether it is read by queries
+ * @param filter the condition that its rows must meet, which only a planned reader has
  */
-public record LeafReader(String leaf, List<Column> columns, boolean planned) {
+public record LeafReader(
+    String leaf, List<Column> columns, boolean planned, @Nullable String filter) {
+  /** What a reader needs to follow a table's rules. */
+  public record Rules(String publication, MaskKey maskKey) {}
+
   /** Takes rows, which are valid only during the call. */
   public interface Rows {
     void accept(Cells row, int bytes) throws SQLException;
@@ -54,27 +62,50 @@ public record LeafReader(String leaf, List<Column> columns, boolean planned) {
       throws SQLException {
     List<Column> columns = table.columns();
     Optional<String> hazard = Planning.hazard(reader, oid, locked);
-    if (hazard.isPresent() && (columns.isEmpty() || hasGeneratedColumn(table))) {
+    if (hazard.isPresent()
+        && (columns.isEmpty() || hasGeneratedColumn(table) || table.rules().where() != null)) {
       throw LockstepException.refused(
           "only a query can read its columns, and " + hazard.get(),
-          "have a superuser own that function and run `lockstep setup`, or leave its generated columns out");
+          "have a superuser own that function and run `lockstep setup`, or leave its generated columns and its where out");
     }
-    return new LeafReader(name, columns, hazard.isEmpty());
+    return new LeafReader(name, columns, hazard.isEmpty(), null);
+  }
+
+  /**
+   * This reader under the publication's own filter, if the table has one. The leaf must be locked.
+   */
+  public LeafReader filtered(Connection reader, MirroredTable table, long oid, Rules rules)
+      throws SQLException {
+    if (table.rules().where() == null) {
+      return this;
+    }
+    String stored =
+        RowFilters.stored(reader, rules.publication(), oid)
+            .orElseThrow(
+                () ->
+                    new SQLException(
+                        "the publication has lost its row filter", RangeReader.TABLE_CHANGED));
+    return new LeafReader(leaf, columns, planned, stored);
   }
 
   public String whole() {
-    return planned ? query("") : "COPY %s (%s) TO STDOUT".formatted(leaf, names());
+    return planned ? where("true") : "COPY %s (%s) TO STDOUT".formatted(leaf, names());
   }
 
   /** The statement for some of the rows, which only a planned reader has. */
   String where(String condition) {
-    return query(" WHERE " + condition);
+    // In this form the filter uses no index, which each range would read whole.
+    String both = filter == null ? condition : "(%s) AND (%s) IS TRUE".formatted(condition, filter);
+    return "COPY (SELECT %s FROM ONLY %s WHERE %s) TO STDOUT".formatted(names(), leaf, both);
   }
 
   /** Runs one of this reader's statements. */
-  public void read(Connection reader, String statement, Rows rows) throws SQLException {
+  public void read(Connection reader, String statement, Rules rules, Rows rows)
+      throws SQLException {
     ValueParser[] parsers =
-        columns.stream().map(column -> ValueParser.of(column.type())).toArray(ValueParser[]::new);
+        columns.stream()
+            .map(column -> ValueParser.of(column.type(), rules.maskKey()))
+            .toArray(ValueParser[]::new);
     CopyText fields = new CopyText(parsers.length);
     Cells cells = new Cells(parsers.length);
     CopyOut copy = reader.unwrap(PGConnection.class).getCopyAPI().copyOut(statement);
@@ -100,10 +131,6 @@ public record LeafReader(String leaf, List<Column> columns, boolean planned) {
     return columns.stream()
         .map(column -> Sql.identifier(column.sourceName()))
         .collect(joining(", "));
-  }
-
-  private String query(String condition) {
-    return "COPY (SELECT %s FROM ONLY %s%s) TO STDOUT".formatted(names(), leaf, condition);
   }
 
   private static boolean hasGeneratedColumn(MirroredTable table) {

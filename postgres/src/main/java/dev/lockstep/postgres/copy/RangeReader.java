@@ -21,7 +21,7 @@ import java.util.List;
  */
 public final class RangeReader {
   public static final String LOCK_NOT_AVAILABLE = "55P03";
-  private static final String TABLE_CHANGED = "40001";
+  public static final String TABLE_CHANGED = "40001";
 
   /**
    * What all ranges of a copy share.
@@ -33,8 +33,10 @@ public final class RangeReader {
 
   private final Session session;
   private final Subject subject;
+  private final LeafReader.Rules rules;
 
-  public RangeReader(Session session, Subject subject) {
+  public RangeReader(Session session, Subject subject, LeafReader.Rules rules) {
+    this.rules = rules;
     this.session = session;
     this.subject = subject;
   }
@@ -75,7 +77,7 @@ public final class RangeReader {
       Connection connection = session.get();
       LeafReader reader = begin(connection, leaf, wholeLeaf);
       Failpoint.RANGE_LOCKED.reach();
-      reader.read(connection, wholeLeaf ? reader.whole() : reader.where(condition), rows);
+      reader.read(connection, wholeLeaf ? reader.whole() : reader.where(condition), rules, rows);
       end(connection);
       // Without event triggers, nothing keeps two schemas from swapping their names meanwhile.
       requireUnchanged(session.get(), leaf);
@@ -107,7 +109,7 @@ public final class RangeReader {
     Queries.execute(connection, "LOCK ONLY " + Queries.name(leaf) + " IN ACCESS SHARE MODE NOWAIT");
     requireUnchanged(connection, leaf);
     LeafReader.prepare(connection, subject.moneyLocale());
-    return reader;
+    return reader.filtered(connection, subject.table(), leaf.oid(), rules);
   }
 
   /** The server may have ended the session while the last rows were being written. They count. */

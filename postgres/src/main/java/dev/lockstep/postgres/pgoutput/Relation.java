@@ -55,7 +55,9 @@ public record Relation(long oid, String schema, String name, boolean full, List<
             .toList();
     long matched = indexes.stream().filter(index -> index >= 0).distinct().count();
     // The names are not compared: older servers send no new message when a schema is renamed.
-    return matched == columns.size() && fields.size() - matched <= table.choice().leftOut().size()
+    return matched == columns.size()
+            && fields.size() - matched
+                <= table.choice().leftOut().size() - table.choice().masks().size()
         ? Optional.of(indexes)
         : Optional.empty();
   }
