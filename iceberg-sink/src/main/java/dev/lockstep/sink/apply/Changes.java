@@ -27,19 +27,25 @@ public record Changes(FileIO io, List<DataFile> files, Filter filter) {
    * @param resets those that a row must outlast
    */
   public record Filter(
-      long afterBatch, long upToBatch, long afterSequence, int version, List<Reset> resets) {
+      long afterBatch,
+      long upToBatch,
+      long afterSequence,
+      long upToSequence,
+      int version,
+      List<Reset> resets) {
     public static Filter after(long sequence) {
-      return new Filter(0, Long.MAX_VALUE, sequence, 0, List.of());
+      return new Filter(0, Long.MAX_VALUE, sequence, Long.MAX_VALUE, 0, List.of());
     }
 
     public static Filter ofBatches(long after, long upTo, List<Reset> resets) {
-      return new Filter(after, upTo, Long.MIN_VALUE, 0, resets);
+      return new Filter(after, upTo, Long.MIN_VALUE, Long.MAX_VALUE, 0, resets);
     }
 
     private boolean admits(ChangeCursor row) {
       return row.batch() > afterBatch
           && row.batch() <= upToBatch
           && row.sequence() > afterSequence
+          && row.sequence() <= upToSequence
           && (version == 0 || row.version() == version);
     }
   }
@@ -105,6 +111,7 @@ public record Changes(FileIO io, List<DataFile> files, Filter filter) {
             filter.afterBatch(),
             filter.upToBatch(),
             filter.afterSequence(),
+            filter.upToSequence(),
             version,
             filter.resets()));
   }

@@ -13,6 +13,7 @@ import dev.lockstep.sink.row.ChangeCursor;
 import dev.lockstep.sink.targets.DivergedException;
 import dev.lockstep.sink.targets.TargetFile;
 import dev.lockstep.sink.targets.TargetFiles;
+import dev.lockstep.sink.targets.Targets;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -20,6 +21,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.jspecify.annotations.Nullable;
@@ -32,8 +34,21 @@ final class Resets {
   private final List<Reset> resets;
   private final Map<Long, Optional<Reset>> lastByLeaf = new ConcurrentHashMap<>();
 
-  Resets(MirroredTable table, long afterSequence) {
-    this(table.resets().stream().filter(reset -> reset.sequence() > afterSequence).toList());
+  /** Those after a target's position. */
+  static Resets of(MirroredTable table, Targets.Position from) {
+    List<Reset> resets =
+        table.resets().stream().filter(reset -> reset.sequence() > from.sequence()).toList();
+    if (!from.equals(Targets.Position.START) || resets.stream().anyMatch(Reset::coversAll)) {
+      return new Resets(resets);
+    }
+    // A target that is gone has taken the rows of its removed partitions along.
+    return new Resets(
+        resets.stream()
+            .map(
+                reset ->
+                    new Reset(
+                        reset.sequence(), reset.whole(), reset.leaves(), reset.copy(), Set.of()))
+            .toList());
   }
 
   Resets(List<Reset> resets) {
@@ -45,16 +60,22 @@ final class Resets {
   }
 
   boolean copiesEverything() {
-    return wholeCopies().findAny().isPresent();
+    return copies(Reset::whole).findAny().isPresent();
   }
 
   /** The last batch of which a copy of every row has seen all changes, or 0. */
   long copiedBatch() {
-    return wholeCopies().mapToLong(Reset.Copy::afterBatch).reduce(0, (earlier, later) -> later);
+    return copies(Reset::coversAll)
+        .mapToLong(Reset.Copy::afterBatch)
+        .reduce(0, (earlier, later) -> later);
   }
 
-  private Stream<Reset.Copy> wholeCopies() {
-    return resets.stream().filter(Reset::whole).map(Reset::copy).filter(Objects::nonNull);
+  private Stream<Reset.Copy> copies(Predicate<Reset> wanted) {
+    return resets.stream().filter(wanted).map(Reset::copy).filter(Objects::nonNull);
+  }
+
+  boolean covers(long leaf) {
+    return last(leaf).isPresent();
   }
 
   /**
@@ -71,23 +92,25 @@ final class Resets {
 
   /** Removes from the target the rows that they discard. */
   void discard(TableForm form, TargetFiles target, Parts parts) {
-    if (resets.stream().anyMatch(Reset::whole)) {
+    if (resets.stream().anyMatch(Reset::coversAll)) {
       target.remove(target.all());
     } else if (!resets.isEmpty()) {
       Set<Long> leaves = resets.stream().flatMap(reset -> reset.leaves().stream()).collect(toSet());
+      boolean whole = resets.stream().anyMatch(Reset::whole);
       List<TargetFile> emptied = new ArrayList<>();
       List<TargetFile> mixed = new ArrayList<>();
       for (TargetFile file : target.all()) {
         long lowest = FileStatistics.lowest(file.data(), ChangelogSchema.LEAF);
         long highest = FileStatistics.highest(file.data(), ChangelogSchema.LEAF);
-        if (lowest == highest && leaves.contains(lowest)) {
+        if (lowest == highest && covers(lowest)) {
           emptied.add(file);
-        } else if (leaves.stream().anyMatch(leaf -> lowest <= leaf && leaf <= highest)) {
+        } else if (lowest != highest
+            && (whole || leaves.stream().anyMatch(leaf -> lowest <= leaf && leaf <= highest))) {
           mixed.add(file);
         }
       }
       target.remove(emptied);
-      FindLeafRows.delete(form, mixed, leaves, parts);
+      FindLeafRows.delete(form, mixed, resets, parts);
     }
   }
 
@@ -101,7 +124,8 @@ final class Resets {
     for (Reset reset : resets) {
       Reset.Copy copy = reset.copy();
       boolean superseded =
-          resets.stream().anyMatch(later -> later.whole() && later.sequence() > reset.sequence());
+          resets.stream()
+              .anyMatch(later -> later.coversAll() && later.sequence() > reset.sequence());
       if (copy != null && copy.version() == version && !superseded) {
         StagedCopy staged =
             copies

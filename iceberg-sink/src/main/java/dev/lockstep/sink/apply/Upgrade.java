@@ -2,10 +2,13 @@ package dev.lockstep.sink.apply;
 
 import dev.lockstep.core.state.Column;
 import dev.lockstep.core.value.Cells;
+import dev.lockstep.core.value.Texts;
 import dev.lockstep.core.value.ValueParser;
+import dev.lockstep.core.value.ValueType;
 import dev.lockstep.core.value.ValueTypes;
 import dev.lockstep.core.value.Values;
 import java.util.List;
+import java.util.concurrent.TimeUnit;
 import java.util.function.UnaryOperator;
 import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
@@ -17,12 +20,12 @@ import org.jspecify.annotations.Nullable;
  * id. It promotes few types and can keep only some defaults, so for the rest the files are
  * rewritten.
  */
-final class Upgrade {
+public final class Upgrade {
   private final List<Column> before;
   private final List<Column> after;
   private final boolean movesExact;
 
-  Upgrade(TableForm from, TableForm to) {
+  public Upgrade(TableForm from, TableForm to) {
     this.before = from.columns();
     this.after = to.columns();
     this.movesExact =
@@ -42,15 +45,15 @@ final class Upgrade {
   }
 
   /** Returns what makes a row of the later version from one of the earlier. */
-  UnaryOperator<Values> converter() {
+  public UnaryOperator<Values> converter() {
     Cells initial = new Cells(after.size());
     int[] sources = after.stream().mapToInt(this::predecessor).toArray();
     @Nullable ValueParser[] converters = new ValueParser[after.size()];
     for (int i = 0; i < sources.length; i++) {
       Column column = after.get(i);
-      if (sources[i] < 0) {
+      if (sources[i] < 0 && column.initial() != null) {
         initial.parse(i, ValueParser.of(column.type()), column.initial());
-      } else if (isConverted(column)) {
+      } else if (sources[i] >= 0 && isConverted(column)) {
         converters[i] = ValueParser.of(column.type());
       }
     }
@@ -59,7 +62,7 @@ final class Upgrade {
       for (int i = 0; i < sources.length; i++) {
         ValueParser converter = converters[i];
         if (converter != null) {
-          cells.parse(i, converter, text(row, sources[i]));
+          convert(cells, i, converter, text(row, sources[i], after.get(i).type()));
         } else if (sources[i] >= 0) {
           cells.set(i, row.value(sources[i]), row.exact(sources[i]));
         }
@@ -69,12 +72,32 @@ final class Upgrade {
     };
   }
 
-  private @Nullable String text(Values row, int column) {
+  /**
+   * A target's rows are converted only where that cannot fail. But no copy brings a history or a
+   * removed partition to a new type, and their values may not have it.
+   */
+  private void convert(Cells cells, int column, ValueParser parser, @Nullable String text) {
+    try {
+      cells.parse(column, parser, text);
+    } catch (IllegalArgumentException notOfThatType) {
+      cells.set(column, null, after.get(column).type().canBeInexact() ? text : null);
+    }
+  }
+
+  private @Nullable String text(Values row, int column, ValueType to) {
     Object value = row.value(column);
     String exact = row.exact(column);
-    return exact != null || value == null
-        ? exact
-        : ValueTypes.text(before.get(column).type(), value);
+    if (exact != null || value == null) {
+      return exact;
+    }
+    ValueType from = before.get(column).type();
+    if (from.kind() == ValueType.Kind.DECIMAL && to.kind() == ValueType.Kind.STRING) {
+      return ValueTypes.text(from, value);
+    } else if (from.kind() == ValueType.Kind.DATE
+        && to.icebergType(1) instanceof Types.TimestampType) {
+      return Texts.print(to, TimeUnit.DAYS.toMicros((Integer) value));
+    }
+    return Texts.print(from, value);
   }
 
   private static boolean hasDefault(Schema target, Column column) {
@@ -84,7 +107,7 @@ final class Upgrade {
 
   private int predecessor(Column column) {
     return IntStream.range(0, before.size())
-        .filter(i -> before.get(i).number() == column.number())
+        .filter(i -> before.get(i).origin() == column.origin())
         .findFirst()
         .orElse(-1);
   }

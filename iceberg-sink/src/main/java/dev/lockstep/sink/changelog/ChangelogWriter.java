@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.core.runtime.MemoryBudget;
 import dev.lockstep.core.runtime.RowLimit;
+import dev.lockstep.core.value.MaskKey;
 import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.RollingWriter;
@@ -37,6 +38,7 @@ public final class ChangelogWriter {
   private record Destination(int table, int version, boolean incomplete) {}
 
   private final Lake lake;
+  private final MaskKey maskKey;
   private final Changelogs changelogs;
   private final Map<Destination, RollingWriter> open = new LinkedHashMap<>(16, 0.75f, true);
   private final Map<Integer, Long> bytesByTable = new HashMap<>();
@@ -47,7 +49,8 @@ public final class ChangelogWriter {
   private Instant loadedSince = Instant.now();
   private Instant openSince = Instant.now();
 
-  public ChangelogWriter(Lake lake) {
+  public ChangelogWriter(Lake lake, MaskKey maskKey) {
+    this.maskKey = maskKey;
     this.lake = lake;
     this.changelogs = new Changelogs(lake);
   }
@@ -63,7 +66,7 @@ public final class ChangelogWriter {
       openSince = now;
     }
     try {
-      new ChunkParser(chunk).parse(new ChunkSink(header));
+      new ChunkParser(chunk, maskKey).parse(new ChunkSink(header));
     } catch (IllegalArgumentException | BufferUnderflowException e) {
       fail(header.table(), false, "a change could not be parsed: " + e.getMessage());
     } catch (RuntimeException e) {

@@ -4,6 +4,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 
 import dev.lockstep.core.state.ChangeKind;
 import dev.lockstep.core.state.Column;
+import dev.lockstep.core.value.MaskKey;
 import dev.lockstep.core.value.ValueParser;
 import dev.lockstep.sink.lake.ChangelogSchema;
 import dev.lockstep.sink.parquet.Row;
@@ -41,7 +42,7 @@ final class ChunkParser {
   private final Tuple after;
   private final Row row;
 
-  ChunkParser(Chunk chunk) {
+  ChunkParser(Chunk chunk, MaskKey maskKey) {
     header = chunk.header();
     bytes = chunk.changes();
     input = ByteBuffer.wrap(bytes);
@@ -54,7 +55,7 @@ final class ChunkParser {
     int position = OWN;
     for (int i = 0; i < count; i++) {
       Column column = header.columns().get(i);
-      parsers[i] = ValueParser.of(column.type());
+      parsers[i] = ValueParser.of(column.type(), maskKey);
       positions[i] = position;
       hasExact[i] = column.type().canBeInexact();
       inKey[i] = header.key().contains(column.number());

@@ -116,7 +116,8 @@ public final class BatchCommitter implements AutoCloseable {
         files.put(table.id(), listed);
       }
     }
-    Boundary stored = erases ? EndedDefaults.erasedFrom(end, lake::latestRound) : end;
+    boolean forgets = erases || end.tables().stream().anyMatch(table -> table.past().purge() != 0);
+    Boundary stored = forgets ? EndedDefaults.erasedFrom(end, lake::latestRound) : end;
     Batch batch =
         new Batch(
             stored,

@@ -2,11 +2,13 @@ package dev.lockstep.sink.commit;
 
 import dev.lockstep.core.runtime.Failpoint;
 import dev.lockstep.core.state.Batch;
+import dev.lockstep.core.state.Refusal;
 import dev.lockstep.core.state.Round;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.Watermarks;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collections;
 import java.util.List;
 
 /**
@@ -14,6 +16,9 @@ import java.util.List;
  * as either may be the last thing that the batch was waiting for.
  */
 public final class Publisher {
+  /** The watermarks must still have the row from which a margin is counted. */
+  private static final Duration LONGEST_MARGIN = Duration.ofMinutes(1);
+
   private final Lake lake;
   private final Watermarks watermarks;
   private final Duration visibilityDelay;
@@ -28,6 +33,13 @@ public final class Publisher {
 
   public Watermarks watermarks() {
     return watermarks;
+  }
+
+  /**
+   * How long after a watermark takes effect a query may still be planned against the one before.
+   */
+  public Duration margin() {
+    return Collections.min(List.of(visibilityDelay, LONGEST_MARGIN));
   }
 
   /** The tables that hold this batch back, if they have not yet done so for too long. */
@@ -45,9 +57,12 @@ public final class Publisher {
   /** Publishes a batch that has been rolled forward, unless a table holds it back. */
   public Watermarks.Published offer(Batch batch) {
     Watermarks.Published published = watermarks.read();
-    if (published.batch() < batch.number()
-        && hold(batch, lake.latestRound(), published).isEmpty()) {
-      published = watermarks.publish(batch, visibilityDelay);
+    if (published.batch() >= batch.number()) {
+      return published;
+    }
+    Round round = lake.latestRound();
+    if (hold(batch, round, published).isEmpty()) {
+      published = watermarks.publish(batch, visibilityDelay, Refusal.byTable(batch, round));
       Failpoint.WATERMARKS_WRITTEN.reach();
     }
     return published;

@@ -8,6 +8,7 @@ import java.time.LocalDate;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.UUID;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Function;
 import org.apache.iceberg.Schema;
@@ -92,7 +93,7 @@ public final class InitialDefaults {
           case DATE -> isPlainDay((Integer) value);
           case TIMESTAMP, TIMESTAMPTZ -> isPlainDay(Math.floorDiv((Long) value, MICROS_PER_DAY));
           case STRING -> value.toString().length() <= LONGEST_TEXT;
-          case BYTEA, GEOMETRY, VECTOR, LIST, STRUCT -> false;
+          case BYTEA, GEOMETRY, VECTOR, LIST, STRUCT, MONEY, UUID, TIME, COMMIT_TIME -> false;
         };
     return Optional.of(value instanceof CharSequence ? value.toString() : value)
         .filter(any -> plain);

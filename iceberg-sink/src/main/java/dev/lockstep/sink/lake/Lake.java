@@ -1,6 +1,7 @@
 package dev.lockstep.sink.lake;
 
 import dev.lockstep.core.error.LockstepException;
+import dev.lockstep.core.name.LakeName;
 import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.Round;
 import java.io.Closeable;
@@ -9,6 +10,7 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -87,6 +89,24 @@ public final class Lake implements AutoCloseable {
   /** The same lake, which takes changes only while a term lasts. It closes with this one. */
   public Lake during(Term term) {
     return new Lake(settings, catalog, new Fence(term, batches));
+  }
+
+  /** The other mirrors in the same catalog, to be read. They close with this one. */
+  public List<Lake> neighbours() {
+    List<Lake> found = new ArrayList<>();
+    if (catalog instanceof SupportsNamespaces namespaces) {
+      for (Namespace other : namespaces.listNamespaces()) {
+        TableIdentifier journal = TableIdentifier.of(other, batches.id().name());
+        if (!other.equals(namespace)
+            && other.toString().contains(LakeSettings.OWN_PREFIX)
+            && catalog.tableExists(journal)) {
+          Optional.ofNullable(catalog.loadTable(journal).properties().get(MIRROR_PROPERTY))
+              .flatMap(mirror -> settings.ofMirrorIn(other.toString(), mirror))
+              .ifPresent(own -> found.add(new Lake(own, catalog, null)));
+        }
+      }
+    }
+    return found;
   }
 
   /** Throws if this lake belongs to a term that has ended. Commits to its tables call this. */
@@ -185,6 +205,14 @@ public final class Lake implements AutoCloseable {
   /** The name of a target while it has none of its own: before its first copy, or once dropped. */
   public TableIdentifier parkedId(int tableId) {
     return parked.of(tableId);
+  }
+
+  /** The same for its history table. */
+  public TableIdentifier parkedHistoryId(int tableId) {
+    Namespace home = parkedId(tableId).namespace();
+    return home.equals(namespace)
+        ? TableIdentifier.of(namespace, "history_" + tableId)
+        : new LakeName(home.toString(), namespace + "_history_" + tableId).history();
   }
 
   /** All the mirror's tables but the targets that have their names. */

@@ -52,12 +52,18 @@ final class LakeRemoval {
     lake.batches()
         .latest()
         .ifPresent(batch -> batch.end().tables().forEach(table -> names.add(table.name())));
+    lake.batches()
+        .latest()
+        .ifPresent(
+            batch ->
+                batch.end().tables().forEach(table -> dropTable(lake.parkedHistoryId(table.id()))));
     Set<Namespace> namespaces = new LinkedHashSet<>();
     for (LakeName name : names) {
       dropView(name.liveView());
       dropView(name.changeFeed());
       dropTable(name.target());
-      Stream.of(name.liveView(), name.changeFeed(), name.target())
+      dropTable(name.history());
+      Stream.of(name.liveView(), name.changeFeed(), name.target(), name.history())
           .forEach(id -> namespaces.add(id.namespace()));
     }
     lake.internalTables().stream()

@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.TimeoutException;
 import java.util.regex.Pattern;
@@ -34,6 +35,8 @@ public record LakeSettings(
     Map<String, String> catalog,
     String trinoCatalog,
     Housekeeping housekeeping) {
+  static final String OWN_PREFIX = "lockstep_";
+
   private static final Pattern SECRET_KEY =
       Pattern.compile(
           "(?i).*(password|secret|token|credential|authorization|connection-string|[.-]key$).*");
@@ -66,7 +69,23 @@ public record LakeSettings(
 
   /** The namespace of the mirror's own tables. */
   public String ownNamespace() {
-    return prefix + "lockstep_" + mirror;
+    return prefix + OWN_PREFIX + mirror;
+  }
+
+  /** The settings of another mirror in this catalog, if that is its own namespace. */
+  Optional<LakeSettings> ofMirrorIn(String namespace, String other) {
+    String end = OWN_PREFIX + other;
+    return Optional.of(namespace)
+        .filter(name -> name.endsWith(end))
+        .map(
+            name ->
+                new LakeSettings(
+                    other,
+                    name.substring(0, name.length() - end.length()),
+                    path,
+                    catalog,
+                    trinoCatalog,
+                    housekeeping));
   }
 
   /** A remote commit is mostly waiting, and a local one mostly computing. */

@@ -3,8 +3,11 @@ package dev.lockstep.sink.lake;
 import dev.lockstep.core.state.Column;
 import dev.lockstep.core.state.Shape;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.avro.AvroSchemaUtil;
@@ -18,6 +21,25 @@ public final class TargetSchema {
 
   public static Schema of(Shape shape, int version) {
     return of(shape.columnsAt(version), shape.version(version));
+  }
+
+  /**
+   * A target's schema with its columns' comments.
+   *
+   * @param comments by attribute number
+   */
+  public static Schema commented(Shape shape, Map<Integer, String> comments) {
+    Map<Integer, String> byField = new HashMap<>();
+    for (Column column : shape.columnsAt(shape.current())) {
+      Optional.ofNullable(comments.get(column.number()))
+          .ifPresent(text -> byField.put(column.targetId(), text));
+    }
+    return new Schema(
+        of(shape, shape.current()).columns().stream()
+            .map(
+                field ->
+                    Types.NestedField.from(field).withDoc(byField.get(field.fieldId())).build())
+            .toList());
   }
 
   /** The part of a version's schema that holds the given columns. */

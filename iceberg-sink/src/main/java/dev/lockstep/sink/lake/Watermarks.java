@@ -15,6 +15,7 @@ import java.util.Comparator;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
@@ -22,6 +23,7 @@ import org.apache.iceberg.Table;
 import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.DateTimeUtil;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The table that makes a batch visible to every live view at once.
@@ -42,10 +44,15 @@ public final class Watermarks {
           Types.NestedField.required(2, "batch", Types.LongType.get()),
           Types.NestedField.required(3, "total", Types.LongType.get()),
           Types.NestedField.required(4, "epoch", Types.LongType.get()),
-          Types.NestedField.required(5, "visible_at", Types.TimestampType.withZone()));
+          Types.NestedField.required(5, "visible_at", Types.TimestampType.withZone()),
+          Types.NestedField.optional(6, "refusal", Types.StringType.get()));
 
-  /** One row. */
-  public record Watermark(int table, Mark mark, Instant visibleAt) {}
+  /**
+   * One row.
+   *
+   * @param refusal what a view that cannot reach the mark says, if its table is not live
+   */
+  public record Watermark(int table, Mark mark, Instant visibleAt, @Nullable String refusal) {}
 
   /**
    * The whole table.
@@ -63,10 +70,32 @@ public final class Watermarks {
 
     /** The mark that a live view reads up to at this time. */
     public Optional<Mark> visible(int table, Instant time) {
-      return rows.getOrDefault(table, List.of()).stream()
+      return of(table)
           .filter(row -> !row.visibleAt().isAfter(time))
           .reduce((earlier, later) -> later)
           .map(Watermark::mark);
+    }
+
+    /** Whether a query that began at this time, or begins later, may find a table in an epoch. */
+    public boolean showsEpoch(int table, long epoch, Instant since) {
+      long first = visible(table, since).orElse(Mark.START).epoch();
+      return epoch >= first && of(table).anyMatch(row -> row.mark().epoch() == epoch);
+    }
+
+    /** From when a table is in an epoch or a later one, if that has been published. */
+    public Optional<Instant> reachesEpoch(int table, long epoch) {
+      return of(table)
+          .filter(row -> row.mark().epoch() >= epoch)
+          .map(Watermark::visibleAt)
+          .findFirst();
+    }
+
+    public Optional<String> refusal(int table) {
+      return of(table).findFirst().map(Watermark::refusal);
+    }
+
+    private Stream<Watermark> of(int table) {
+      return rows.getOrDefault(table, List.of()).stream();
     }
 
     /** When all of it is in effect. */
@@ -105,8 +134,13 @@ public final class Watermarks {
     return cached;
   }
 
-  /** Makes a batch visible after the delay, unless a later one is. Its changelogs must be whole. */
-  public synchronized Published publish(Batch batch, Duration delay) {
+  /**
+   * Makes a batch visible after the delay, unless a later one is. Its changelogs must be whole.
+   *
+   * @param refusals by table id
+   */
+  public synchronized Published publish(
+      Batch batch, Duration delay, Map<Integer, String> refusals) {
     Table target = create();
     return TableEdit.retrying(
         () -> {
@@ -114,7 +148,7 @@ public final class Watermarks {
           if (before.batch() >= batch.number()) {
             return before;
           }
-          List<Watermark> rows = nextRows(before, batch, delay);
+          List<Watermark> rows = nextRows(before, batch, delay, refusals);
           TableEdit edit = new TableEdit(target);
           var overwrite =
               SameThread.runs(edit.table().newOverwrite())
@@ -130,12 +164,25 @@ public final class Watermarks {
         });
   }
 
-  /** Creates the table, which views name before the first batch is published. */
-  public Table create() {
-    return own.create(SCHEMA);
+  /** Creates the table or its missing columns, which views name before a batch is published. */
+  public synchronized Table create() {
+    Table table = own.create(SCHEMA);
+    if (table.schema().columns().size() < SCHEMA.columns().size()) {
+      TableEdit.retrying(
+          () -> {
+            table.refresh();
+            TableEdit edit = new TableEdit(table);
+            edit.setSchema(SCHEMA);
+            edit.commit();
+            return edit;
+          });
+      table.refresh();
+    }
+    return table;
   }
 
-  private static List<Watermark> nextRows(Published before, Batch batch, Duration delay) {
+  private static List<Watermark> nextRows(
+      Published before, Batch batch, Duration delay, Map<Integer, String> refusals) {
     Instant now = Instant.now().truncatedTo(ChronoUnit.MILLIS);
     // Hosts' clocks differ, and a later batch must never show before an earlier one.
     Instant visibleAt = Collections.max(List.of(now.plus(delay), before.visibleAt()));
@@ -143,13 +190,14 @@ public final class Watermarks {
     List<Watermark> rows = new ArrayList<>();
     for (MirroredTable table : batch.end().tables()) {
       List<Watermark> old = before.rows().getOrDefault(table.id(), List.of());
+      String refusal = refusals.get(table.id());
       for (int i = 0; i < old.size(); i++) {
         if (i == old.size() - 1 || old.get(i + 1).visibleAt().isAfter(horizon)) {
-          rows.add(old.get(i));
+          rows.add(new Watermark(table.id(), old.get(i).mark(), old.get(i).visibleAt(), refusal));
         }
       }
       if (!batch.mark(table).equals(before.newest(table.id()))) {
-        rows.add(new Watermark(table.id(), batch.mark(table), visibleAt));
+        rows.add(new Watermark(table.id(), batch.mark(table), visibleAt, refusal));
       }
     }
     return rows;
@@ -167,7 +215,8 @@ public final class Watermarks {
     return new Watermark(
         row.get(0, Integer.class),
         new Mark(row.get(1, Long.class), row.get(2, Long.class), row.get(3, Long.class)),
-        Instant.EPOCH.plus(row.get(4, Long.class), ChronoUnit.MICROS));
+        Instant.EPOCH.plus(row.get(4, Long.class), ChronoUnit.MICROS),
+        row.get(5, String.class));
   }
 
   private static Row format(Watermark row) {
@@ -177,6 +226,7 @@ public final class Watermarks {
         mark.batch(),
         mark.total(),
         mark.epoch(),
-        DateTimeUtil.microsFromInstant(row.visibleAt()));
+        DateTimeUtil.microsFromInstant(row.visibleAt()),
+        row.refusal());
   }
 }

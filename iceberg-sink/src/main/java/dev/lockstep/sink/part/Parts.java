@@ -37,10 +37,18 @@ public final class Parts {
   private boolean started;
 
   public Parts(Stores stores, Workers workers, Limits limits, Table target) {
+    this(stores, workers, limits, target, "");
+  }
+
+  /**
+   * @param purpose starts the names of its files, and ends with a hyphen unless it is empty
+   */
+  public Parts(Stores stores, Workers workers, Limits limits, Table target, String purpose) {
     this.stores = stores;
     this.workers = workers;
     this.limits = limits;
-    String label = "w" + Long.toHexString(UUID.randomUUID().getLeastSignificantBits()) + "-";
+    String label =
+        purpose + "w" + Long.toHexString(UUID.randomUUID().getLeastSignificantBits()) + "-";
     this.scratch = new Scratch(TableFolder.of(target), label);
   }
 

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.round;
 
+import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.name.LakeName;
 import dev.lockstep.core.retention.Lifetimes;
 import dev.lockstep.core.runtime.Threads;
@@ -8,13 +9,16 @@ import dev.lockstep.core.state.AppliedTable;
 import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.sink.apply.TableApplier;
+import dev.lockstep.sink.history.HistoryApplier;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.part.Limits;
 import dev.lockstep.sink.part.Workers;
 import dev.lockstep.sink.targets.DivergedException;
+import dev.lockstep.sink.upkeep.ColumnPurge;
 import dev.lockstep.sink.upkeep.Compaction;
 import dev.lockstep.sink.upkeep.Erasure;
 import dev.lockstep.sink.upkeep.TargetCompactor;
+import java.time.Instant;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.stream.Stream;
@@ -29,8 +33,11 @@ import org.slf4j.LoggerFactory;
  *
  * @param batch cut down to that table
  * @param name the target's name as the last round recorded it
+ * @param notBefore the earliest time for its commit: a view that names no snapshot refuses while
+ *     its target is ahead of the watermark
  */
-public record ApplyJob(Batch batch, @Nullable LakeName name, Compaction compaction) {
+public record ApplyJob(
+    Batch batch, @Nullable LakeName name, Compaction compaction, Instant notBefore) {
   private static final Logger LOG = LoggerFactory.getLogger(ApplyJob.class);
 
   public MirroredTable table() {
@@ -44,8 +51,8 @@ public record ApplyJob(Batch batch, @Nullable LakeName name, Compaction compacti
     try {
       AppliedTable applied =
           new TableApplier(lake, workers, Limits.USUAL)
-              .apply(batch, table(), name, layout, lifetimes.erasePeriod() != null)
-              .map(merged -> compact(lake, workers, merged))
+              .apply(batch, table(), name, layout, lifetimes.erasePeriod() != null, notBefore)
+              .map(merged -> finish(lake, workers, layout, merged))
               .orElse(null);
       LOG.debug(
           "merged and compacted {} in {} ms",
@@ -81,6 +88,26 @@ public record ApplyJob(Batch batch, @Nullable LakeName name, Compaction compacti
                 cause instanceof NotFoundException
                     || cause instanceof ParquetDecodingException
                     || String.valueOf(cause.getMessage()).contains("not a Parquet file"));
+  }
+
+  private AppliedTable finish(Lake lake, Workers workers, TableLayout layout, AppliedTable merged) {
+    boolean purges = ColumnPurge.isPending(lake, table(), name);
+    if (table().rules().history()) {
+      try {
+        new HistoryApplier(lake, batch, table(), merged).apply(layout.deletes(), purges);
+      } catch (RuntimeException e) {
+        Threads.throwIfInterrupted();
+        // Without its cause it cannot pass for damage to the target, which a copy would mend.
+        LockstepException failure = lake.settings().failure("its history", e);
+        LOG.debug("cannot write the history of {}", table().name(), e);
+        throw LockstepException.external(
+            String.valueOf(failure.getMessage()), failure.hint(), null);
+      }
+    }
+    return purges
+        ? new TargetCompactor(lake, workers, Limits.USUAL)
+            .compact(table(), merged, Compaction.ERASE)
+        : compact(lake, workers, merged);
   }
 
   private AppliedTable compact(Lake lake, Workers workers, AppliedTable merged) {

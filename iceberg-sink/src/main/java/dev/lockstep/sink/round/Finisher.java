@@ -11,10 +11,12 @@ import dev.lockstep.core.state.AppliedTable;
 import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.Round;
+import dev.lockstep.core.state.TargetSnapshot;
 import dev.lockstep.sink.commit.Publisher;
 import dev.lockstep.sink.commit.RollForward;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.Watermarks;
+import dev.lockstep.sink.targets.HistoryTables;
 import dev.lockstep.sink.targets.Targets;
 import dev.lockstep.sink.view.Views;
 import java.time.Duration;
@@ -49,6 +51,7 @@ public final class Finisher implements AutoCloseable {
   private final Publisher publisher;
   private final Duration queryAge;
   private final Targets targets;
+  private final HistoryTables histories;
   private final Views views;
   private final RollForward rollForward;
   private final ExecutorService threads;
@@ -61,6 +64,7 @@ public final class Finisher implements AutoCloseable {
     this.publisher = publisher;
     this.queryAge = queryAge;
     this.targets = new Targets(lake);
+    this.histories = new HistoryTables(lake);
     this.views = new Views(lake);
     this.rollForward = new RollForward(lake);
     this.threads = Threads.pool("lockstep-views", lake.settings().concurrentCommits());
@@ -128,10 +132,7 @@ public final class Finisher implements AutoCloseable {
           continue;
         }
         if (outcome.applied() != null) {
-          tables.merge(
-              outcome.table(),
-              outcome.applied(),
-              (old, next) -> next.shownAs(old.name(), old.refusal()));
+          tables.merge(outcome.table(), outcome.applied(), (old, next) -> next.succeeding(old));
           failures.remove(outcome.table());
           applied.add(outcome.table());
         } else if (outcome.failure() != null) {
@@ -139,13 +140,15 @@ public final class Finisher implements AutoCloseable {
         }
       }
       rename();
+      Set<Integer> replaced = shortenBridges();
+      replaced.addAll(applied);
       Set<Integer> stillUnsettled = new TreeSet<>(unsettled);
       stillUnsettled.retainAll(results.unmoved());
       stillUnsettled.removeAll(applied);
       Threads.forEach(
           threads,
           tables.values().stream()
-              .filter(table -> applied.contains(table.id()) || unsettled.contains(table.id()))
+              .filter(table -> replaced.contains(table.id()) || unsettled.contains(table.id()))
               .filter(table -> !stuck.containsKey(table.id()))
               .filter(table -> !stillUnsettled.contains(table.id()))
               .toList(),
@@ -156,6 +159,32 @@ public final class Finisher implements AutoCloseable {
       if (!applied.isEmpty()) {
         LOG.info("applied {} tables up to batch {}", applied.size(), batch.number());
       }
+    }
+
+    /**
+     * Forgets the earlier snapshots that no query can need, and returns the ids of their tables.
+     * The latest of them may be of an epoch that capture is about to publish.
+     */
+    private Set<Integer> shortenBridges() {
+      Watermarks.Published published = publisher.watermarks().read();
+      Instant since = Instant.now().minus(publisher.margin());
+      Set<Integer> shortened = new HashSet<>();
+      for (AppliedTable table : List.copyOf(tables.values())) {
+        List<TargetSnapshot> earlier = table.earlier();
+        List<TargetSnapshot> needed =
+            earlier.stream()
+                .filter(
+                    from ->
+                        published.showsEpoch(table.id(), from.mark().epoch(), since)
+                            || (from.equals(earlier.get(earlier.size() - 1))
+                                && from.mark().epoch() > published.newest(table.id()).epoch()))
+                .toList();
+        if (needed.size() < earlier.size()) {
+          tables.put(table.id(), table.withEarlier(needed));
+          shortened.add(table.id());
+        }
+      }
+      return shortened;
     }
 
     private void rename() {
@@ -197,6 +226,7 @@ public final class Finisher implements AutoCloseable {
             // No resync can mend the target of a dropped table, so it would keep the name for ever.
             targets.dropIfUnreadable(table.id(), name);
           }
+          histories.park(table.id(), name);
           targets.park(table.id(), name);
         } catch (RuntimeException e) {
           stuck.put(table.id(), name);
@@ -251,6 +281,9 @@ public final class Finisher implements AutoCloseable {
             || last.failures().containsKey(table.id())) {
           views.putFeed(table);
           currentFeeds.add(table.id());
+        }
+        if (source(table).rules().history()) {
+          histories.unpark(table.id(), name);
         }
       } catch (RuntimeException e) {
         fail(table.id(), "its name or its views cannot be written", e);

@@ -16,6 +16,7 @@ import dev.lockstep.sink.lake.Watermarks;
 import dev.lockstep.sink.upkeep.Compaction;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Comparator;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -88,6 +89,14 @@ public record MirrorProgress(Batch batch, Round round, Watermarks.Published publ
                     && names.contains(table.name()));
   }
 
+  /** When the first view that bridges two epochs has the later one in effect. */
+  public Optional<Instant> firstBridgeCrossed() {
+    return round.tables().stream()
+        .filter(table -> !table.earlier().isEmpty())
+        .flatMap(table -> published.reachesEpoch(table.id(), table.mark().epoch()).stream())
+        .min(Comparator.naturalOrder());
+  }
+
   /** The tables that lack changes for good, and have not yet asked for a copy. */
   public List<MirroredTable> withGaps() {
     Map<Integer, AppliedTable> applied = round.byId();
@@ -140,7 +149,9 @@ public record MirrorProgress(Batch batch, Round round, Watermarks.Published publ
           && !table.isGone()
           && !round.failures().containsKey(table.id())
           && at.canApply(table, target.mark())
-          && (!at.mark(table).equals(target.mark()) || alsoIfApplied.test(target))) {
+          && (!at.mark(table).equals(target.mark())
+              || target.traits() != table.traits()
+              || alsoIfApplied.test(target))) {
         ids.add(table.id());
       }
     }

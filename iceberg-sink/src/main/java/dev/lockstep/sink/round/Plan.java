@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
  * Tables to bring up to a batch.
  *
  * @param tables their ids
- * @param showAt none of their views is replaced before this time
+ * @param showAt no target is committed, and no view replaced, before this time
  */
 public record Plan(Batch batch, Set<Integer> tables, Compaction compaction, Instant showAt) {
   /**
@@ -21,6 +21,7 @@ public record Plan(Batch batch, Set<Integer> tables, Compaction compaction, Inst
    * @param target as the last round recorded it
    */
   public ApplyJob job(MirroredTable table, @Nullable AppliedTable target) {
-    return new ApplyJob(batch.only(table), target == null ? null : target.name(), compaction);
+    return new ApplyJob(
+        batch.only(table), target == null ? null : target.name(), compaction, showAt);
   }
 }

@@ -38,13 +38,24 @@ public final class ChangeCursor implements Values {
   private int position;
 
   public ChangeCursor(List<Column> columns) {
+    this(columns, List.of());
+  }
+
+  /** A cursor that also reads {@link #commitTime}, which an apply has no use for. */
+  public static ChangeCursor withCommitTimes(List<Column> columns) {
+    return new ChangeCursor(columns, List.of(ChangelogSchema.COMMIT_TIME));
+  }
+
+  private ChangeCursor(List<Column> columns, List<Types.NestedField> more) {
     List<Types.NestedField> all = ChangelogSchema.of(columns).columns();
     schema =
         new Schema(
-            Stream.concat(OWN.stream(), all.stream().skip(ChangelogSchema.OWN.size())).toList());
+            Stream.of(OWN, more, all.subList(ChangelogSchema.OWN.size(), all.size()))
+                .flatMap(List::stream)
+                .toList());
     values = new int[columns.size()];
     exact = new int[columns.size()];
-    int next = OWN.size();
+    int next = OWN.size() + more.size();
     for (int i = 0; i < values.length; i++) {
       values[i] = next++;
       exact[i] = columns.get(i).type().canBeInexact() ? next++ : -1;
@@ -91,6 +102,15 @@ public final class ChangeCursor implements Values {
 
   public boolean isDelete() {
     return ChangelogSchema.DELETE.equals(row.get(2, String.class));
+  }
+
+  public boolean isTruncate() {
+    return ChangelogSchema.TRUNCATE.equals(row.get(2, String.class));
+  }
+
+  /** In microseconds. */
+  public long commitTime() {
+    return row.get(OWN.size(), Long.class);
   }
 
   public long xid() {

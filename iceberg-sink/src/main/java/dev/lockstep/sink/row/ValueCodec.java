@@ -11,9 +11,11 @@ import java.math.BigInteger;
 import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.UUID;
 import java.util.function.Consumer;
 import org.apache.avro.util.Utf8;
 import org.apache.iceberg.StructLike;
+import org.apache.iceberg.util.UUIDUtil;
 import org.jspecify.annotations.Nullable;
 
 /** Lake values as bytes that are equal exactly when the values are. */
@@ -64,11 +66,12 @@ public final class ValueCodec {
     switch (type.kind()) {
       case BOOLEAN -> out.put((byte) ((Boolean) value ? 1 : 0));
       case INT, DATE -> out.putInt((Integer) value);
-      case LONG, TIMESTAMP, TIMESTAMPTZ -> out.putLong((Long) value);
+      case LONG, TIMESTAMP, TIMESTAMPTZ, TIME, COMMIT_TIME -> out.putLong((Long) value);
       case FLOAT -> out.putInt(Float.floatToIntBits((Float) value));
       case DOUBLE -> out.putLong(Double.doubleToLongBits((Double) value));
-      case DECIMAL ->
+      case DECIMAL, MONEY ->
           writeBytes(ByteBuffer.wrap(((BigDecimal) value).unscaledValue().toByteArray()));
+      case UUID -> writeBytes(UUIDUtil.convertToByteBuffer((UUID) value));
       case STRING -> writeText(value.toString());
       case BYTEA, GEOMETRY -> writeBytes(((ByteBuffer) value).duplicate());
       case VECTOR, LIST -> {
@@ -91,10 +94,11 @@ public final class ValueCodec {
     return switch (type.kind()) {
       case BOOLEAN -> in.get() == 1;
       case INT, DATE -> in.getInt();
-      case LONG, TIMESTAMP, TIMESTAMPTZ -> in.getLong();
+      case LONG, TIMESTAMP, TIMESTAMPTZ, TIME, COMMIT_TIME -> in.getLong();
       case FLOAT -> in.getFloat();
       case DOUBLE -> in.getDouble();
-      case DECIMAL -> new BigDecimal(new BigInteger(readBytes(in)), type.scale());
+      case DECIMAL, MONEY -> new BigDecimal(new BigInteger(readBytes(in)), type.scale());
+      case UUID -> UUIDUtil.convert(readBytes(in));
       case STRING -> text(readBytes(in));
       case BYTEA, GEOMETRY -> ByteBuffer.wrap(readBytes(in));
       case VECTOR, LIST -> {

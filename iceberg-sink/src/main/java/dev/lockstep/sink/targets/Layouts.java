@@ -8,6 +8,8 @@ import dev.lockstep.sink.lake.TableEdit;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import org.apache.iceberg.BaseTable;
@@ -23,6 +25,7 @@ import org.apache.iceberg.expressions.Expressions;
 import org.apache.iceberg.expressions.Term;
 import org.apache.iceberg.inmemory.InMemoryFileIO;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -35,6 +38,8 @@ public final class Layouts {
   public static final int FORMAT_3 = 3;
 
   private static final Logger LOG = LoggerFactory.getLogger(Layouts.class);
+  private static final String COMMENT = "comment";
+  private static final String SOURCE_COMMENT = "lockstep.source-comment";
   private static final String PROPERTY = "lockstep.table-layout";
   private static final Pattern TRANSFORM =
       Pattern.compile("(\\w+)\\s*\\(\\s*(?:(\\d+)\\s*,\\s*)?([^(),\\s]+)\\s*\\)");
@@ -104,6 +109,21 @@ public final class Layouts {
       edit.change(builder -> builder.removeProperties(before.properties().keySet()));
       edit.change(builder -> builder.setProperties(layout.properties()));
       edit.setProperty(PROPERTY, StoredFormat.of(TableLayout.class).write(layout));
+    }
+  }
+
+  /** Gives a table its source's comment, when that has changed and the config gives none. */
+  public static void stageComment(TableEdit edit, TableLayout layout, @Nullable String comment) {
+    Map<String, String> properties = edit.metadata().properties();
+    if (layout.properties().containsKey(COMMENT)
+        || Objects.equals(comment, properties.get(SOURCE_COMMENT))) {
+      return;
+    }
+    if (comment == null) {
+      edit.change(builder -> builder.removeProperties(Set.of(COMMENT, SOURCE_COMMENT)));
+    } else {
+      edit.change(
+          builder -> builder.setProperties(Map.of(COMMENT, comment, SOURCE_COMMENT, comment)));
     }
   }
 

@@ -8,6 +8,7 @@ import dev.lockstep.sink.part.Parts;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.iceberg.AppendFiles;
@@ -74,13 +75,14 @@ public final class TargetFiles {
    * Commits the changes as one snapshot, also if there are none: a new schema needs a snapshot to
    * pin. A data file never has more than one delete file of ours, which readers find by its path.
    */
-  public void stage(Table staged, Parts parts) {
+  public void stage(Table staged, Parts parts, Map<String, String> summary) {
     List<TargetFile> changed = changed();
     List<TargetFile> partlyDead = needingDeleteFiles();
     remove(changed.stream().filter(file -> file.deadRows() == file.data().recordCount()).toList());
     if (changed.isEmpty() && removed.isEmpty()) {
       AppendFiles append = SameThread.runs(staged.newAppend());
       added.forEach(file -> append.appendFile(file.data()));
+      summary.forEach(append::set);
       append.commit();
       return;
     }
@@ -92,16 +94,18 @@ public final class TargetFiles {
     removed.forEach(file -> delta.removeRows(file.data()));
     obsoleteDeletes(changed).forEach(delta::removeDeletes);
     PositionDeletes.write(staged, partlyDead, parts).forEach(delta::addDeletes);
+    summary.forEach(delta::set);
     delta.commit();
   }
 
   /** Commits changes that leave the rows as they were, which incremental readers then skip. */
-  public void stageAsRewrite(Table staged) {
+  public void stageAsRewrite(Table staged, Map<String, String> summary) {
     RewriteFiles rewrite =
         staged.newRewrite().validateFromSnapshot(requireNonNull(snapshot).snapshotId());
     removed.forEach(file -> rewrite.deleteFile(file.data()));
     obsoleteDeletes(List.of()).forEach(rewrite::deleteFile);
     added.forEach(file -> rewrite.addFile(file.data()));
+    summary.forEach(rewrite::set);
     rewrite.commit();
   }
 

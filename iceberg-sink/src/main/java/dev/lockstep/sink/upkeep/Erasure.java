@@ -165,7 +165,7 @@ public final class Erasure {
   }
 
   /** Manifests go on listing removed files, with their partition and the bounds of each column. */
-  static void forgetRemovedFiles(Table table) {
+  public static void forgetRemovedFiles(Table table) {
     if (listsRemovedDeleteFiles(table)) {
       // Any commit leaves out a manifest that lists no live file.
       table.newAppend().commit();

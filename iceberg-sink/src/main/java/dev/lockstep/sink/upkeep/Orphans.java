@@ -1,10 +1,14 @@
 package dev.lockstep.sink.upkeep;
 
+import dev.lockstep.core.state.AppliedTable;
+import dev.lockstep.core.state.MirroredTable;
+import dev.lockstep.sink.apply.Rewind;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.Purge;
 import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.lake.TableFolder;
+import dev.lockstep.sink.part.Parts;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.Collection;
@@ -18,6 +22,7 @@ import java.util.function.Consumer;
 import java.util.function.Predicate;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
+import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.ManifestContent;
 import org.apache.iceberg.ManifestFile;
 import org.apache.iceberg.ManifestFiles;
@@ -117,5 +122,27 @@ final class Orphans {
   private static OptionalLong version(String location) {
     Matcher name = VERSIONED.matcher(location);
     return name.matches() ? OptionalLong.of(Long.parseLong(name.group(1))) : OptionalLong.empty();
+  }
+
+  /**
+   * Deletes the orphans of a target or a history table, of which no data file is later than a time.
+   */
+  static void sweep(
+      Lake lake, Table stored, MirroredTable table, AppliedTable applied, Instant settled) {
+    boolean copying =
+        table.awaited() != null
+            || table.resets().stream()
+                .anyMatch(reset -> reset.copy() != null && reset.sequence() > applied.sequence());
+    long sequence = ((HasTableOperations) stored).operations().current().lastSequenceNumber();
+    // No snapshot names a copy's files until it is installed, nor a tag's until it is made.
+    Predicate<FileInfo> abandoned =
+        file ->
+            file.createdAtMillis()
+                    < (TableFolder.hasLabel(file.location(), Rewind.LABEL)
+                            ? settled.minus(METADATA_GRACE)
+                            : settled)
+                        .toEpochMilli()
+                && (!copying || Parts.wrote(file.location()));
+    delete(lake, stored, settled(stored, sequence, abandoned));
   }
 }

@@ -10,6 +10,7 @@ import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.lake.Housekeeping;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.lake.TableFolder;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -17,12 +18,12 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import java.util.stream.Stream;
-import org.apache.iceberg.ExpireSnapshots;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.exceptions.NotFoundException;
 import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -51,7 +52,28 @@ final class OwnExpiry {
    */
   void run(Table table, boolean sweep) {
     Instant horizon = lake.housekeeping().startOfPeriod(Instant.now().minus(lifetimes.queryAge()));
-    Snapshot oldest = Snapshots.currentAt(table, horizon).orElse(null);
+    // A merge is committed some time after it is written, and the store's clock may be behind ours.
+    run(
+        table,
+        Snapshots.currentAt(table, horizon).orElse(null),
+        horizon.minus(lifetimes.interval()),
+        sweep);
+  }
+
+  /**
+   * Keeps only the current snapshot, whichever query may be reading another.
+   *
+   * @param isMerged whether another task may be merging its files
+   */
+  void runNow(Table table, boolean isMerged) {
+    run(
+        table,
+        table.currentSnapshot(),
+        isMerged ? Instant.now().minus(lifetimes.interval()) : Instant.MAX,
+        true);
+  }
+
+  private void run(Table table, @Nullable Snapshot oldest, Instant merged, boolean sweep) {
     if (oldest == null || !Housekeeping.allowsExpiry(table)) {
       return;
     }
@@ -60,29 +82,33 @@ final class OwnExpiry {
     List<String> suspects = new ArrayList<>();
     if (deletes) {
       suspects.addAll(
-          Orphans.settled(table, oldest.sequenceNumber(), settledAt(table, oldest, horizon)));
+          Orphans.settled(table, oldest.sequenceNumber(), settledAt(table, oldest, merged)));
       addFilesOf(table, expired, suspects);
     }
     if (!expired.isEmpty()) {
-      ExpireSnapshots expiry =
-          table
-              .expireSnapshots()
-              .cleanupLevel(ExpireSnapshots.CleanupLevel.NONE)
-              .expireOlderThan(0);
-      expired.forEach(snapshot -> expiry.expireSnapshotId(snapshot.snapshotId()));
-      expiry.commit();
+      TableEdit.retrying(
+          () -> {
+            // A commit may have thinned some of them out meanwhile.
+            table.refresh();
+            TableEdit edit = new TableEdit(table);
+            List<Snapshot> left =
+                expired.stream()
+                    .filter(old -> edit.metadata().snapshot(old.snapshotId()) != null)
+                    .toList();
+            edit.change(builder -> builder.removeSnapshots(left));
+            edit.commit();
+            return edit;
+          });
     }
     if (deletes) {
       Orphans.delete(lake, table, suspects);
     }
   }
 
-  private Predicate<FileInfo> settledAt(Table table, Snapshot oldest, Instant horizon) {
+  private Predicate<FileInfo> settledAt(Table table, Snapshot oldest, Instant merged) {
     // In this order, the table has every file of that batch or an earlier one that is not pending.
     Batch latest = lake.batches().latest().orElseThrow();
     table.refresh();
-    // A merge is committed some time after it is written, and the store's clock may be behind ours.
-    long before = horizon.minus(lifetimes.interval()).toEpochMilli();
     long batch =
         oldest.snapshotId() == table.currentSnapshot().snapshotId()
             ? latest.number()
@@ -96,7 +122,9 @@ final class OwnExpiry {
     return file -> {
       long own = Changelogs.batchOf(file.location());
       return !pending.contains(TableFolder.name(file.location()))
-          && (own == 0 ? file.createdAtMillis() < before : own <= Math.min(batch, latest.number()));
+          && (own == 0
+              ? Instant.ofEpochMilli(file.createdAtMillis()).isBefore(merged)
+              : own <= Math.min(batch, latest.number()));
     };
   }
 

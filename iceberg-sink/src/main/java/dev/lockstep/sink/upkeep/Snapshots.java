@@ -110,8 +110,8 @@ final class Snapshots {
     return StreamSupport.stream(table.snapshots().spliterator(), false);
   }
 
-  /** Removes the pins of snapshots that are older than every one of these. */
-  static void unpinBefore(Table table, Set<Long> named) {
+  /** Removes the pins of snapshots that are older than every named one, and not spared. */
+  static void unpinBefore(Table table, Set<Long> named, Set<Long> spared) {
     long oldest =
         named.stream()
             .map(table::snapshot)
@@ -123,6 +123,7 @@ final class Snapshots {
         table.refs().entrySet().stream()
             .filter(pin -> pin.getKey().startsWith(Targets.PIN_PREFIX))
             .filter(pin -> table.snapshot(pin.getValue().snapshotId()).sequenceNumber() < oldest)
+            .filter(pin -> !spared.contains(pin.getValue().snapshotId()))
             .map(Map.Entry::getKey)
             .toList();
     if (!pins.isEmpty()) {

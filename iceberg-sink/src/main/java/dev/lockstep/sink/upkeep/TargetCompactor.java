@@ -13,6 +13,7 @@ import dev.lockstep.sink.part.Limits;
 import dev.lockstep.sink.part.Parts;
 import dev.lockstep.sink.part.Stores;
 import dev.lockstep.sink.part.Workers;
+import dev.lockstep.sink.targets.SnapshotPosition;
 import dev.lockstep.sink.targets.TargetFile;
 import dev.lockstep.sink.targets.TargetFiles;
 import dev.lockstep.sink.targets.TargetOutput;
@@ -21,7 +22,11 @@ import dev.lockstep.sink.targets.Targets;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
+import org.apache.iceberg.AppendFiles;
+import org.apache.iceberg.DataFile;
 import org.apache.iceberg.Table;
 
 /**
@@ -51,16 +56,21 @@ public final class TargetCompactor {
       return applied; // This worker was taken for lost, and the columns may have changed since.
     }
     TableEdit edit = new TableEdit(target);
+    Map<String, String> summary =
+        SnapshotPosition.of(target.currentSnapshot())
+            .map(same -> same.restated().summary())
+            .orElse(Map.of());
     TargetFiles files = new TargetFiles(target);
     boolean erasesColumns =
         compaction == Compaction.ERASE && Erasure.mayHaveEndedColumns(target, applied.shape());
-    List<List<TargetFile>> chosen = choose(target, files.all(), compaction, erasesColumns);
+    List<List<TargetFile>> chosen =
+        choose(target, files.all(), compaction, erasesColumns, file -> true);
     if (!chosen.isEmpty()) {
       TableForm form = TableForm.of(table, applied.shape().current());
       Parts parts = new Parts(Stores.ofTarget(target), workers, limits, target);
       TargetOutput output = TargetOutput.laidOut(target, parts);
       parts.writeFor(edit, () -> Rewrite.replace(chosen, files, form, form, output, parts));
-      files.stageAsRewrite(edit.table());
+      files.stageAsRewrite(edit.table(), summary);
     }
     if (compaction == Compaction.ERASE) {
       Erasure.forgetRemovedFiles(edit.table());
@@ -68,22 +78,37 @@ public final class TargetCompactor {
     if (erasesColumns) {
       Erasure.finishErasingColumns(edit, applied.shape());
     }
+    if (!summary.isEmpty() && SnapshotPosition.of(edit.metadata().currentSnapshot()).isEmpty()) {
+      AppendFiles nothing = edit.table().newAppend();
+      summary.forEach(nothing::set);
+      nothing.commit();
+    }
     long snapshot = new Targets(lake).pin(edit);
     Failpoint.TARGET_COMPACTED.reach();
     edit.commit();
     return applied.at(snapshot);
   }
 
-  /** Returns groups of files, each of which one writer must take whole. */
-  private static List<List<TargetFile>> choose(
-      Table target, List<TargetFile> files, Compaction compaction, boolean erasesColumns) {
+  /**
+   * Returns groups of files, each of which one writer must take whole.
+   *
+   * @param kind differs for files that must not be merged
+   */
+  public static List<List<TargetFile>> choose(
+      Table target,
+      List<TargetFile> files,
+      Compaction compaction,
+      boolean erasesColumns,
+      Predicate<DataFile> kind) {
     double tolerated = compaction == Compaction.ERASE ? 0 : MOST_DEAD;
     List<List<TargetFile>> groups =
         new ArrayList<>(
             SmallFiles.groups(
                 files.stream().filter(file -> !TargetWriter.isFull(target, file.data())).toList(),
                 TargetFile::data,
-                file -> List.of(file.data().specId(), file.data().partition())));
+                file ->
+                    List.of(
+                        file.data().specId(), file.data().partition(), kind.test(file.data()))));
     Set<TargetFile> grouped = groups.stream().flatMap(List::stream).collect(toSet());
     files.stream()
         .filter(file -> !grouped.contains(file))

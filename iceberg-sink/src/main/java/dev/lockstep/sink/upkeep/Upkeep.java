@@ -3,10 +3,6 @@ package dev.lockstep.sink.upkeep;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toSet;
 
-import com.fasterxml.jackson.databind.JsonNode;
-import com.fasterxml.jackson.databind.node.ArrayNode;
-import dev.lockstep.core.json.Json;
-import dev.lockstep.core.retention.EndedDefaults;
 import dev.lockstep.core.retention.Lifetimes;
 import dev.lockstep.core.runtime.Failpoint;
 import dev.lockstep.core.state.AppliedTable;
@@ -15,17 +11,15 @@ import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.Reset;
 import dev.lockstep.core.state.Round;
 import dev.lockstep.core.state.SourceCommit;
-import dev.lockstep.sink.commit.DdlHistory;
 import dev.lockstep.sink.copy.CopyProgress;
 import dev.lockstep.sink.copy.PartialCopy;
 import dev.lockstep.sink.copy.StagedCopy;
 import dev.lockstep.sink.document.Documents;
-import dev.lockstep.sink.lake.FileStatistics;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.lake.Purge;
 import dev.lockstep.sink.parquet.FileSettings;
-import dev.lockstep.sink.part.Parts;
+import dev.lockstep.sink.targets.HistoryTables;
 import dev.lockstep.sink.targets.Targets;
 import java.time.Duration;
 import java.time.Instant;
@@ -35,15 +29,12 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntPredicate;
-import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.iceberg.DataFile;
 import org.apache.iceberg.FileScanTask;
-import org.apache.iceberg.HasTableOperations;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.expressions.Expressions;
-import org.apache.iceberg.io.FileInfo;
 
 /**
  * The upkeep of one lake. What a running query may need is told by the round that was the latest
@@ -75,40 +66,37 @@ public final class Upkeep {
     Table target = applied == null ? null : new Targets(lake).find(id, applied.name()).orElse(null);
     if (applied == null || target == null) {
       return;
-    } else if (!lake.housekeeping().cleans(target)) {
+    }
+    MirroredTable table =
+        lake.batches().latest().flatMap(batch -> batch.end().table(id)).orElse(null);
+    Optional<Table> history =
+        table != null && table.rules().history()
+            ? new HistoryTables(lake).find(id, applied.name())
+            : Optional.empty();
+    if (table != null
+        && ColumnPurge.isReady(table, applied)
+        && ColumnPurge.isPending(lake, table, applied.name())) {
+      new Purges(lake, lifetimes).columns(table, applied, target);
+    }
+    if (!lake.housekeeping().cleans(target)) {
       handOver(target);
       return;
     }
-
-    Snapshots.unpinBefore(target, named(oldest(), id));
+    Snapshots.unpinBefore(
+        target, named(oldest(), id), KeptSnapshots.of(target, lifetimes.retention()));
     if (lifetimes.erasePeriod() == null) {
       Snapshots.expireUnlessKept(target, horizon());
     } else {
       Snapshots.expire(target, horizon());
     }
+    history.ifPresent(versions -> Snapshots.expireUnlessKept(versions, horizon()));
     Failpoint.SNAPSHOTS_EXPIRED.reach();
-    if (sweep) {
-      sweepTarget(applied, target);
+    if (sweep && table != null) {
+      // The store's clock dates the files, and may be behind ours.
+      Instant settled = Instant.now().minus(lifetimes.interval());
+      Stream.concat(Stream.of(target), history.stream())
+          .forEach(stored -> Orphans.sweep(lake, stored, table, applied, settled));
     }
-  }
-
-  private void sweepTarget(AppliedTable applied, Table target) {
-    // The store's clock dates the files, and may be behind ours.
-    long settled = Instant.now().minus(lifetimes.interval()).toEpochMilli();
-    MirroredTable table =
-        lake.batches().latest().flatMap(batch -> batch.end().table(applied.id())).orElse(null);
-    if (table == null) {
-      return;
-    }
-    boolean copying =
-        table.awaited() != null
-            || table.resets().stream()
-                .anyMatch(reset -> reset.copy() != null && reset.sequence() > applied.sequence());
-    long sequence = ((HasTableOperations) target).operations().current().lastSequenceNumber();
-    // No snapshot names a copy's files until it is installed.
-    Predicate<FileInfo> abandoned =
-        file -> file.createdAtMillis() < settled && (!copying || Parts.wrote(file.location()));
-    Orphans.delete(lake, target, Orphans.settled(target, sequence, abandoned));
   }
 
   public void changelog(int id) {
@@ -120,7 +108,14 @@ public final class Upkeep {
     }
     LogUpkeep log = new LogUpkeep(lifetimes, table, changelog);
     if (log.hasExpiredFiles()) {
-      log.trim(Math.min(appliedBatch(oldest(), id), new Leases(lake).firstKept() - 1));
+      long needless =
+          new Targets(lake)
+              .current(id)
+              .map(KeptSnapshots::lastNeedlessBatch)
+              .orElse(Long.MAX_VALUE);
+      log.trim(
+          Math.min(
+              needless, Math.min(appliedBatch(oldest(), id), new Leases(lake).firstKept() - 1)));
     }
     log.compact(batch.number(), appliedBatch(lake.latestRound(), id));
   }
@@ -142,7 +137,10 @@ public final class Upkeep {
       sweepDocuments(batch);
     }
     if (lifetimes.erasePeriod() != null) {
-      erase(batch, sweep);
+      new DocumentErasure(lake).run(batch, sweep);
+      if (sweep) {
+        MergeErasure.run(lake, lifetimes);
+      }
     }
   }
 
@@ -157,36 +155,6 @@ public final class Upkeep {
     return earlier == null
         ? !lake.latestRound().byId().containsKey(table.id())
         : earlier.name() == null;
-  }
-
-  private void erase(Batch batch, boolean sweep) {
-    Round round = lake.latestRound();
-    EndedDefaults defaults = new EndedDefaults(batch.end(), round);
-    // Each round copies the one before, so the latest cannot wait for the next sweep.
-    if (sweep || defaults.eraseFromRound(Json.mapper().valueToTree(round))) {
-      lake.rounds().rewrite(round.number(), defaults::eraseFromRound);
-    }
-    if (sweep) {
-      lake.batches().rewrite(batch.number(), defaults::eraseFromBatch);
-      lake.batches().rewrite(batch.number(), Upkeep::eraseKeys);
-      new DdlHistory(lake).rewrite(new Leases(lake).firstKept(), defaults::eraseFromDdlRecord);
-      MergeErasure.run(lake, lifetimes);
-    }
-  }
-
-  /** A batch from before {@code erase-within} was set has the bounds of its files' keys. */
-  private static boolean eraseKeys(JsonNode batch) {
-    boolean changed = false;
-    for (JsonNode files : batch.path("files")) {
-      for (int i = 0; i < files.size(); i++) {
-        DataFile file = FileStatistics.fromJson(files.get(i).asText());
-        if (FileStatistics.hasValues(file)) {
-          ((ArrayNode) files).set(i, FileStatistics.toJson(FileStatistics.withoutValues(file)));
-          changed = true;
-        }
-      }
-    }
-    return changed;
   }
 
   private void expireOwn(Table table, boolean sweep) {
@@ -270,7 +238,8 @@ public final class Upkeep {
 
   private static Set<Long> named(Round round, int id) {
     Set<Long> snapshots = new HashSet<>();
-    Optional.ofNullable(round.byId().get(id)).ifPresent(table -> snapshots.add(table.snapshotId()));
+    Optional.ofNullable(round.byId().get(id))
+        .ifPresent(table -> table.snapshots().forEach(from -> snapshots.add(from.snapshotId())));
     Optional.ofNullable(round.finished())
         .map(finished -> finished.snapshots().get(id))
         .ifPresent(snapshots::add);
@@ -279,6 +248,6 @@ public final class Upkeep {
 
   private static long appliedBatch(Round round, int id) {
     AppliedTable applied = round.byId().get(id);
-    return applied == null ? 0 : applied.mark().batch();
+    return applied == null ? 0 : applied.snapshots().get(0).mark().batch();
   }
 }

@@ -27,11 +27,11 @@ public final class FeedQuery {
           ChangelogSchema.BATCH,
           ChangelogSchema.SEQUENCE);
 
-  private final Dialect dialect;
+  private final FeedDialect dialect;
   private final Shape shape;
   private final Schema schema;
 
-  public FeedQuery(Dialect dialect, Shape shape) {
+  public FeedQuery(FeedDialect dialect, Shape shape) {
     this.dialect = dialect;
     this.shape = shape;
     this.schema = schema(shape);

@@ -7,6 +7,7 @@ import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.List;
 import java.util.Optional;
+import java.util.UUID;
 import org.apache.iceberg.types.Type;
 
 /** The expressions, over a changelog's column names, by which a delete finds its row. */
@@ -98,10 +99,11 @@ final class Identity {
   private static Optional<String> placeholder(Column column) {
     return switch (column.type().kind()) {
       case BOOLEAN -> Optional.of("false");
-      case INT, LONG, DECIMAL -> Optional.of("0");
+      case UUID -> Optional.of("'00000000-0000-0000-0000-000000000000'");
+      case INT, LONG, DECIMAL, MONEY -> Optional.of("0");
       case DATE, TIMESTAMP, TIMESTAMPTZ -> Optional.of("'2000-01-01'");
       case STRING, BYTEA, GEOMETRY -> Optional.of("''");
-      case FLOAT, DOUBLE, VECTOR, LIST, STRUCT -> Optional.empty();
+      case FLOAT, DOUBLE, VECTOR, LIST, STRUCT, TIME, COMMIT_TIME -> Optional.empty();
     };
   }
 

@@ -122,10 +122,8 @@ public final class LiveQuery {
 
   /** {@code _exact} from its fields. As in a target, it is null in a row whose values all fit. */
   static String exactColumn(Dialect dialect, Schema schema, List<String> texts) {
-    return "CASE WHEN coalesce(%s, NULL) IS NOT NULL THEN %s END AS %s"
-        .formatted(
-            String.join(", ", texts),
-            dialect.struct(schema.findType(TargetSchema.EXACT).asStructType(), texts),
-            TargetSchema.EXACT);
+    String struct = dialect.struct(schema.findType(TargetSchema.EXACT).asStructType(), texts);
+    String any = texts.stream().map(text -> text + " IS NOT NULL").collect(joining(" OR "));
+    return dialect.valueIf(any, struct) + " AS " + TargetSchema.EXACT;
   }
 }

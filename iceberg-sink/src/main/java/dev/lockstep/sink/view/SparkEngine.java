@@ -3,12 +3,19 @@ package dev.lockstep.sink.view;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
+import java.util.UUID;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
-/** Spark's SQL. Spark resolves a view's table names in the catalog that holds the view. */
-final class SparkEngine implements Engine {
+/**
+ * Spark's SQL.
+ *
+ * @param catalog null for an Iceberg view, whose table names Spark resolves in the view's catalog
+ */
+record SparkEngine(@Nullable String catalog) implements IcebergViewEngine {
+  private static final String OWN_CATALOG = "spark_catalog";
   private static final String EPOCH = "TIMESTAMP_NTZ '1970-01-01 00:00:00'";
 
   @Override
@@ -29,7 +36,27 @@ final class SparkEngine implements Engine {
 
   @Override
   public String table(TableIdentifier id) {
-    return identifier(id.namespace().toString()) + "." + identifier(id.name());
+    return qualified(catalog, id);
+  }
+
+  @Override
+  public String snapshots(TableIdentifier id) {
+    return table(id) + ".snapshots";
+  }
+
+  @Override
+  public String history(TableIdentifier id) {
+    return table(id) + ".history";
+  }
+
+  @Override
+  public String createSchema(String name) {
+    return "CREATE SCHEMA IF NOT EXISTS " + OWN_CATALOG + "." + identifier(name);
+  }
+
+  @Override
+  public List<String> replaceView(TableIdentifier id, String query) {
+    return List.of("CREATE OR REPLACE VIEW " + qualified(OWN_CATALOG, id) + " AS\n" + query);
   }
 
   @Override
@@ -40,13 +67,14 @@ final class SparkEngine implements Engine {
 
   @Override
   public String fail(String message) {
-    return "raise_error(" + literal(message) + ")";
+    return "raise_error(" + message + ")";
   }
 
   @Override
   public String type(Type type) {
     return switch (type.typeId()) {
       case LONG -> "bigint";
+      case UUID -> "string";
       case TIMESTAMP ->
           ((Types.TimestampType) type).shouldAdjustToUTC() ? "timestamp_ltz" : "timestamp_ntz";
       case LIST -> "array<" + type(type.asListType().elementType()) + ">";

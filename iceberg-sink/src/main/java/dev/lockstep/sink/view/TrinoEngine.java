@@ -3,7 +3,6 @@ package dev.lockstep.sink.view;
 import static java.util.stream.Collectors.joining;
 
 import java.util.List;
-import java.util.stream.Stream;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
@@ -13,7 +12,7 @@ import org.apache.iceberg.types.Types;
  *
  * @param catalog Trino resolves a view's table names only when they spell out their catalog
  */
-record TrinoEngine(String catalog) implements Engine {
+record TrinoEngine(String catalog) implements IcebergViewEngine {
   @Override
   public String name() {
     return "trino";
@@ -21,9 +20,32 @@ record TrinoEngine(String catalog) implements Engine {
 
   @Override
   public String table(TableIdentifier id) {
-    return Stream.of(catalog, id.namespace().toString(), id.name())
-        .map(this::identifier)
-        .collect(joining("."));
+    return qualified(catalog, id);
+  }
+
+  @Override
+  public String snapshots(TableIdentifier id) {
+    return table(TableIdentifier.of(id.namespace(), id.name() + "$snapshots"));
+  }
+
+  @Override
+  public String summary(String key) {
+    return "element_at(summary, " + literal(key) + ")";
+  }
+
+  @Override
+  public String history(TableIdentifier id) {
+    return table(TableIdentifier.of(id.namespace(), id.name() + "$history"));
+  }
+
+  @Override
+  public String createSchema(String name) {
+    return "CREATE SCHEMA IF NOT EXISTS " + identifier(name);
+  }
+
+  @Override
+  public List<String> replaceView(TableIdentifier id, String query) {
+    return List.of("CREATE OR REPLACE VIEW " + qualified(null, id) + " AS\n" + query);
   }
 
   @Override
@@ -33,7 +55,7 @@ record TrinoEngine(String catalog) implements Engine {
 
   @Override
   public String fail(String message) {
-    return "fail(" + literal(message) + ")";
+    return "fail(" + message + ")";
   }
 
   @Override
@@ -41,6 +63,7 @@ record TrinoEngine(String catalog) implements Engine {
     return switch (type.typeId()) {
       case LONG -> "bigint";
       case FLOAT -> "real";
+      case TIME -> "time(6)";
       case STRING -> "varchar";
       case BINARY -> "varbinary";
       case TIMESTAMP ->

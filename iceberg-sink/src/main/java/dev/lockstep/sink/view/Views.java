@@ -4,8 +4,8 @@ import static java.util.stream.Collectors.joining;
 
 import dev.lockstep.core.name.LakeName;
 import dev.lockstep.core.state.AppliedTable;
+import dev.lockstep.core.state.Refusal;
 import dev.lockstep.sink.lake.Lake;
-import dev.lockstep.sink.lake.TargetSchema;
 import dev.lockstep.sink.lake.Watermarks;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -23,17 +23,17 @@ import org.jspecify.annotations.Nullable;
  * several threads, and does nothing in a catalog that has no views.
  */
 public final class Views {
-  private static final Template LIVE_VIEW = new Template("live-view.sql");
+
   private static final Template CHANGE_FEED = new Template("change-feed.sql");
 
   private final Lake lake;
-  private final List<Engine> engines;
+  private final List<IcebergViewEngine> engines;
   private final Watermarks watermarks;
   private final @Nullable ViewStore store;
 
   public Views(Lake lake) {
     this.lake = lake;
-    this.engines = List.of(new SparkEngine(), new TrinoEngine(lake.settings().trinoCatalog()));
+    this.engines = List.of(new SparkEngine(null), new TrinoEngine(lake.settings().trinoCatalog()));
     this.watermarks = new Watermarks(lake);
     this.store = lake.views().map(catalog -> new ViewStore(lake, catalog)).orElse(null);
   }
@@ -45,15 +45,15 @@ public final class Views {
       return;
     }
     String refusal = table.refusal();
-    Schema schema = TargetSchema.of(table.shape(), table.shape().current());
+    LiveView view = new LiveView(lake, table, name);
     put(
         name.liveView(),
-        schema,
+        view.schema(),
         lake.ownership(table.id()),
         engine ->
             refusal == null
-                ? liveView(engine, table, name)
-                : stub(engine, schema, refusal(name.liveView(), refusal)));
+                ? view.sql(engine)
+                : stub(engine, view.schema(), name.liveView() + Refusal.lasting(refusal)));
   }
 
   /** Makes the change feed show the table's columns as the target has them. */
@@ -71,7 +71,7 @@ public final class Views {
   /** Makes the views that the mirror has under this name fail every query, with this reason. */
   public void refuse(LakeName name, String reason) {
     for (TableIdentifier id : List.of(name.liveView(), name.changeFeed())) {
-      fail(id, refusal(id, reason));
+      fail(id, id + Refusal.passing(reason));
     }
   }
 
@@ -98,21 +98,11 @@ public final class Views {
     }
   }
 
-  /** What a reader is told when a view is out of step with the rest of the lake. */
-  public static String outOfStep(TableIdentifier view) {
-    return refusal(view, "the mirror is updating it");
-  }
-
-  /** What a reader is told when a view cannot answer. */
-  public static String refusal(TableIdentifier view, String reason) {
-    return view + " cannot answer now: " + reason + "; retry the query";
-  }
-
   private void put(
       TableIdentifier id,
       Schema schema,
       Map<String, String> marks,
-      Function<Engine, String> query) {
+      Function<IcebergViewEngine, String> query) {
     if (store != null) {
       watermarks.create();
       Map<String, String> queries = new LinkedHashMap<>();
@@ -121,24 +111,7 @@ public final class Views {
     }
   }
 
-  private String liveView(Engine engine, AppliedTable table, LakeName name) {
-    String target = engine.snapshot(name.target(), table.snapshotId());
-    String merge =
-        new LiveQuery(engine, table.shape())
-            .sql(target, "unapplied", "(SELECT batch FROM mark)", "(SELECT batch FROM guard)");
-    return LIVE_VIEW.fill(
-        Map.of(
-            "watermarks", engine.table(lake.watermarksId()),
-            "changelog", engine.table(lake.changelogId(table.id())),
-            "table", table.id(),
-            "batch", table.mark().batch(),
-            "total", table.mark().total(),
-            "epoch", table.mark().epoch(),
-            "fail", engine.fail(outOfStep(name.liveView())),
-            "merge", merge));
-  }
-
-  private String changeFeed(Engine engine, AppliedTable table) {
+  private String changeFeed(IcebergViewEngine engine, AppliedTable table) {
     String changelog = engine.table(lake.changelogId(table.id()));
     return CHANGE_FEED.fill(
         Map.of(
@@ -150,8 +123,8 @@ public final class Views {
   }
 
   /** Each column fails too: an engine would answer a filter on a constant without any row. */
-  private static String stub(Engine engine, Schema schema, String message) {
-    String fail = engine.fail(message);
+  private static String stub(IcebergViewEngine engine, Schema schema, String message) {
+    String fail = engine.fail(engine.literal(message));
     return schema.columns().stream()
         .map(field -> engine.cast(fail, field.type()) + " AS " + engine.identifier(field.name()))
         .collect(joining(", ", "SELECT ", "\nWHERE " + engine.cast(fail, Types.BooleanType.get())));

@@ -230,7 +230,7 @@ class MergeTest {
         new TableEdit(target),
         () -> {
           new Merge(form, changes, stored, parts).run(TargetOutput.laidOut(target, parts));
-          stored.stage(target, parts);
+          stored.stage(target, parts, Map.of());
         });
     target.refresh();
   }

@@ -127,7 +127,8 @@ class ViewsTest {
   }
 
   private static AppliedTable appliedAt(long batch) {
-    return new AppliedTable(7, NAME, new Mark(batch, batch, 1), batch, 1000 + batch, SHAPE, null);
+    return new AppliedTable(
+        7, NAME, new Mark(batch, batch, 1), batch, 1000 + batch, SHAPE, null, List.of(), 0);
   }
 
   private List<Path> viewFiles() throws IOException {
