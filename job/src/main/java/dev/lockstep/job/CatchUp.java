@@ -67,19 +67,35 @@ public final class CatchUp {
 
   /** Returns when these tables have been copied again and installed, or have failed to be. */
   public static void resync(PortableConfig config, Set<Integer> tableIds) {
-    MirrorConfig mirror = config.resolve();
-    try (Lake lake = Lake.open(mirror.lake());
-        Connection source = mirror.source().connect()) {
-      OlderJob.refuse(mirror, lake, source);
-      new Notes(mirror, lake).post(source, new Note.Resync(tableIds));
-    } catch (SQLException e) {
-      throw Queries.failure("cannot ask for a resync", e);
-    }
+    post(config.resolve(), new Note.Resync(tableIds), "a resync");
     catchUp(config, tableIds::contains, lake -> {});
   }
 
+  private static void post(MirrorConfig mirror, Note note, String what) {
+    try (Lake lake = Lake.open(mirror.lake());
+        Connection source = mirror.source().connect()) {
+      OlderJob.refuse(mirror, lake, source);
+      new Notes(mirror, lake).post(source, note);
+    } catch (SQLException e) {
+      throw Queries.failure("cannot ask for " + what, e);
+    }
+  }
+
+  /**
+   * Returns when capture has taken in a request to purge, and all that it made urgent is applied.
+   */
+  public static Batch purge(PortableConfig config, Set<Integer> tableIds) {
+    post(config.resolve(), new Note.Purge(tableIds), "a purge");
+    return now(config, tableIds::contains);
+  }
+
+  /** Lets a job that is running catch up. Returns whether there is one. */
+  public static boolean ifRunning(MirrorConfig mirror, Lake lake) {
+    return isRunning(mirror) && awaitRunningJob(mirror, lake, id -> false).isPresent();
+  }
+
   /** A source that is down has no job reading it. */
-  static boolean isRunning(MirrorConfig mirror) {
+  public static boolean isRunning(MirrorConfig mirror) {
     try (Connection source = mirror.source().connect()) {
       return Slot.isBeingRead(source, mirror.slotName());
     } catch (SQLException e) {

@@ -28,6 +28,8 @@ import java.util.ArrayList;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.stream.IntStream;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.data.IcebergGenerics;
@@ -46,8 +48,7 @@ final class Contents {
     int version = source.getMetaData().getDatabaseMajorVersion();
     List<ColumnDescription> columns =
         table.columns().stream()
-            .filter(
-                column -> column.streams(version) && !choice.leftOut().containsKey(column.number()))
+            .filter(column -> column.streams(version) && !choice.omits(column.number()))
             .toList();
     List<String> rows = new ArrayList<>();
     String names =
@@ -74,13 +75,24 @@ final class Contents {
 
   /** Goes through Iceberg's own reader, so that a fault in the mirror's cannot cancel out. */
   static List<String> ofTarget(Table target, Shape shape) {
-    assertThat(target.schema().columns())
+    return ofScan(IcebergGenerics.read(target), target.schema(), shape);
+  }
+
+  static List<String> ofTag(Table target, String tag, Shape shape) {
+    Snapshot snapshot = target.snapshot(tag);
+    return ofScan(
+        IcebergGenerics.read(target).useSnapshot(snapshot.snapshotId()),
+        target.schemas().get(snapshot.schemaId()),
+        shape);
+  }
+
+  private static List<String> ofScan(IcebergGenerics.ScanBuilder scan, Schema schema, Shape shape) {
+    assertThat(schema.columns())
         .map(field -> Types.NestedField.optional(field.fieldId(), field.name(), field.type()))
         .isEqualTo(TargetSchema.of(shape, shape.current()).columns());
     int columns = shape.columnsAt(shape.current()).size();
     List<String> rows = new ArrayList<>();
-    ParquetFiles.forEach(
-        IcebergGenerics.read(target).build(), row -> rows.add(line(cells(row, columns), columns)));
+    ParquetFiles.forEach(scan.build(), row -> rows.add(line(cells(row, columns), columns)));
     return rows.stream().sorted().toList();
   }
 

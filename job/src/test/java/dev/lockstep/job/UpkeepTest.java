@@ -232,7 +232,7 @@ class UpkeepTest extends MirrorSuite {
         files.remove(old);
         files.add(writer.finish());
       }
-      files.stageAsRewrite(target);
+      files.stageAsRewrite(target, Map.of());
     }
     assertThat(mirror.assertMirrored().copies("public.t")).isEqualTo(1);
   }

@@ -169,11 +169,20 @@ public final class Window {
       gap.accept("its mirror is paused or has lost changes");
     }
     List<RowChange> changes = net.result();
+    if (!changes.isEmpty() && mirrored.rules().where() != null) {
+      gap.accept("the mirror has only some of its rows, so an update may look like a delete");
+    }
+    if (!changes.isEmpty() && !mirrored.rules().types().isEmpty()) {
+      gap.accept("the mirror gives some of its columns other types");
+    }
     Set<Integer> leftOut = mirrored.choice().leftOut().keySet();
     if (changes.isEmpty() || leftOut.isEmpty()) {
       return changes;
     }
-    gap.accept("the mirror leaves out some of its columns");
+    gap.accept(
+        "the mirror leaves out "
+            + (mirrored.choice().masks().isEmpty() ? "" : "or masks ")
+            + "some of its columns");
     // A new table is read from the database, and its rows may be stored with a plan or a conflict.
     return changes.stream()
         .map(change -> change.map(row -> row.only(column -> !leftOut.contains(column))))

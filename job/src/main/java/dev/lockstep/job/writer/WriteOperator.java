@@ -27,7 +27,8 @@ public final class WriteOperator extends LakeOperator<CaptureEvent, CaptureEvent
   @Override
   protected void process(CaptureEvent event) {
     if (event instanceof CaptureEvent.Rows rows) {
-      writer = writer == null ? new ChangelogWriter(lake()) : writer;
+      writer =
+          writer == null ? new ChangelogWriter(lake(), config().selection().maskKey()) : writer;
       assemble(rows).ifPresent(writer::write);
     } else if (event instanceof CaptureEvent.Flush flush) {
       WrittenChanges written =

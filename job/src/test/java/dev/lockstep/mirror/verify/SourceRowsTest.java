@@ -19,7 +19,7 @@ class SourceRowsTest {
   @Test
   void givesWayToAStatementThatWaitsForItsLock() {
     try (TestMirror mirror = new TestMirror(folder).execute("CREATE TABLE t (filler text)").sync();
-        SourceRows source = new SourceRows(mirror.config().resolve().source())) {
+        SourceRows source = new SourceRows(mirror.config().resolve())) {
       MirroredTable table = mirror.table("public.t").table();
       // More than the sockets hold, so that the server is stuck in the middle of the table.
       mirror.execute("INSERT INTO t SELECT repeat('x', 100000) FROM generate_series(1, 300)");

@@ -97,7 +97,7 @@ public final class Capture {
     text = setting.source()::lenient;
     gaps = new Gaps(registry, setting.source(), setting.config().slotName());
     chunks = new Chunks(setting.lanes(), gaps, out);
-    routes = new Routes(registry, chunks, setting.source());
+    routes = new Routes(registry, chunks, gaps, setting.source());
     ddl = new DdlLog(setting.config(), registry, follower, out);
     follower.reconfigure(Instant.now());
     follower.printMoneyIn(setting.source().moneyLocale());
@@ -175,8 +175,8 @@ public final class Capture {
   }
 
   /** See {@link Registry#prune}. */
-  public void prune(Round round, Predicate<MirroredTable> expired) {
-    awaited |= registry.prune(round, expired);
+  public void prune(Round round, Predicate<MirroredTable> expired, Instant retainedSince) {
+    awaited |= registry.prune(round, expired, retainedSince);
   }
 
   /** Must come before each {@link #endBatch}, and may itself bring news. See {@link Gaps}. */
@@ -204,6 +204,9 @@ public final class Capture {
     transaction = new SourceCommit(lsn, in.oid(), time);
     skipping = replay.skips(transaction);
     ddl.beginTransaction();
+    if (!skipping) {
+      registry.eras().beginTransaction(time);
+    }
   }
 
   private void commit(Wire in) {
@@ -213,6 +216,9 @@ public final class Capture {
     }
     position = Math.max(position, in.int64());
     ignored += decoder.endTransaction();
+    if (!skipping) {
+      registry.eras().endTransaction();
+    }
     transaction = null;
   }
 
@@ -284,13 +290,18 @@ public final class Capture {
     if (note instanceof Note.Observed observed && observed.history() == history.number()) {
       ddl.observed(observed.change(), current());
     } else if (note instanceof Note.Copied copied) {
-      registry.install(copied);
+      registry.reloads().install(copied);
     } else if (note instanceof Note.CopyFailed failed) {
-      registry.fail(failed);
+      registry.reloads().fail(failed);
     } else if (note instanceof Note.Recopy recopy) {
-      registry.recopy(recopy);
+      registry.reloads().recopy(recopy);
     } else if (note instanceof Note.Resync resync) {
       follower.resync(resync.tables());
+    } else if (note instanceof Note.Commented commented
+        && commented.history() == history.number()) {
+      follower.comment(commented.comments());
+    } else if (note instanceof Note.Purge purge) {
+      follower.purge(purge.tables());
     }
   }
 

@@ -49,6 +49,7 @@ final class DdlLog {
         message.records(
             oid -> Optional.ofNullable(before.get(oid)).map(MirroredTable::source).orElse(null),
             config.ddl().includeQuery());
+    registry.eras().dateByTransaction();
     follower.follow(message.change(), false, commit.time());
     Map<Long, MirroredTable> after = tables();
     records.forEach(
@@ -76,6 +77,7 @@ final class DdlLog {
   }
 
   void truncated(List<Long> leaves, boolean cascade, SourceCommit commit) {
+    registry.eras().dateByTransaction();
     Map<Integer, Set<Long>> byTable = new TreeMap<>();
     for (long leaf : leaves) {
       MirroredTable table = registry.owner(leaf);

@@ -14,6 +14,7 @@ import dev.lockstep.postgres.slot.LostSlotException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 
 /**
@@ -51,10 +52,37 @@ final class Gaps {
     }
     Listing.Entry entry = latest.listing().tables().get(leaf);
     if (entry != null && !entry.readable()) {
-      registry.doubt(table, leaf, UNREADABLE);
+      registry.reloads().doubt(table, leaf, UNREADABLE);
+      return false;
+    }
+    String where = registry.get(table).rules().where();
+    if (entry != null && where != null && !where.equals(entry.filter())) {
+      registry.reloads().doubt(table, leaf, "the publication has lost its row filter");
       return false;
     }
     return true;
+  }
+
+  /**
+   * Whether a row was committed before its table's filter was in the publication. The copy that
+   * follows the filter has no need of it.
+   */
+  boolean precedesFilter(MirroredTable table, long leaf, long commit) {
+    String where = table.rules().where();
+    if (where == null || !awaitsCopy(table, leaf)) {
+      return false;
+    }
+    if (filteredAfter(leaf, where).isEmpty()
+        && (commit >= latest.position() || !lookedAt.contains(leaf))) {
+      look();
+    }
+    return commit < filteredAfter(leaf, where).orElse(Long.MAX_VALUE);
+  }
+
+  private Optional<Long> filteredAfter(long leaf, String where) {
+    return Optional.ofNullable(latest.listing().tables().get(leaf))
+        .filter(entry -> where.equals(entry.filter()))
+        .map(Listing.Entry::filteredAfter);
   }
 
   /**
@@ -90,11 +118,11 @@ final class Gaps {
 
   private void check(MirroredTable table, long leaf, Listing.Entry entry, long stampAtCopy) {
     if (!entry.readable()) {
-      registry.doubt(table.id(), leaf, UNREADABLE);
+      registry.reloads().doubt(table.id(), leaf, UNREADABLE);
     } else if (entry.stamp() == 0 || entry.stamp() != stampAtCopy) {
-      registry.doubt(table.id(), leaf, "the publication did not send all its changes");
+      registry.reloads().doubt(table.id(), leaf, "the publication did not send all its changes");
     } else if (entry.detaching() && !isOwnRoot(table, leaf)) {
-      registry.doubt(table.id(), leaf, "a partition is being detached");
+      registry.reloads().doubt(table.id(), leaf, "a partition is being detached");
     }
   }
 
@@ -112,7 +140,9 @@ final class Gaps {
     for (MirroredTable table : followed()) {
       TableDescription now = catalog.get(table.source().oid());
       if (now != null && !Descriptions.agreeOnRows(last.table(table.id()).orElse(table), now)) {
-        registry.doubt(table.id(), now.oid(), "it changed while no trigger could report that");
+        registry
+            .reloads()
+            .doubt(table.id(), now.oid(), "it changed while no trigger could report that");
       }
     }
   }

@@ -22,11 +22,13 @@ final class Routes {
 
   private final Registry registry;
   private final Chunks chunks;
+  private final Gaps gaps;
   private final SourceProbe source;
   private final boolean sendsUtf8;
   private final Map<Long, Route> routes = new HashMap<>();
 
-  Routes(Registry registry, Chunks chunks, SourceProbe source) {
+  Routes(Registry registry, Chunks chunks, Gaps gaps, SourceProbe source) {
+    this.gaps = gaps;
     this.registry = registry;
     this.chunks = chunks;
     this.source = source;
@@ -79,20 +81,24 @@ final class Routes {
       if (revision != registry.revision()) {
         resolve();
       }
-      if (table == null) {
+      if (table == null || gaps.precedesFilter(table, relation.oid(), commit.lsn())) {
         return;
       } else if (fields == null) {
-        registry.doubt(table.id(), table.source().oid(), "its rows do not match its description");
+        registry
+            .reloads()
+            .doubt(table.id(), table.source().oid(), "its rows do not match its description");
       } else if (kind != ChangeKind.INSERT && !identifies) {
-        registry.doubt(table.id(), relation.oid(), "its replica identity does not cover its key");
+        registry
+            .reloads()
+            .doubt(table.id(), relation.oid(), "its replica identity does not cover its key");
       } else if (message.length > RowLimit.BYTES) {
-        registry.doubt(table.id(), relation.oid(), RowLimit.exceededBy(message.length));
+        registry.reloads().doubt(table.id(), relation.oid(), RowLimit.exceededBy(message.length));
       } else if (sendsUtf8) {
         append(table, fields, kind, commit, message, offset);
       } else {
         byte[] converted = Tuples.inUtf8(message, offset, fields, source).orElse(null);
         if (converted == null) {
-          registry.doubt(table.id(), relation.oid(), "a value of it has no UTF-8 form");
+          registry.reloads().doubt(table.id(), relation.oid(), "a value of it has no UTF-8 form");
         } else {
           append(table, fields, kind, commit, converted, 0);
         }

@@ -69,6 +69,9 @@ public final class Preflight {
       }
       findings.addAll(tables.findings());
       findings.addAll(RuleChecks.of(config, all, lake.position()));
+      findings.addAll(
+          new TreatmentChecks(config, all, lake.position())
+              .findings(connection, server.version(), hasTriggers(installation)));
       boolean mayStopSubscribers =
           installation.version() == 0
               && !installation.publication()

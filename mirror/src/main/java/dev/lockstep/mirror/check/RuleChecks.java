@@ -127,9 +127,10 @@ final class RuleChecks {
         findings.add(Finding.error(message, LeftOutNames.cure(entry, names)));
       }
       if (Descriptions.isSelected(config.scope(), table)) {
-        List<ColumnChoice.Hidden> hidden = choices.choose(names, known.get(table.oid())).hidden();
+        ColumnChoice choice = choices.choose(names, known.get(table.oid()));
+        List<ColumnChoice.Hidden> hidden = choice.hidden();
         hidden.stream()
-            .filter(column -> !column.borrowed().isEmpty())
+            .filter(column -> !column.borrowed().isEmpty() && choice.omits(column.number()))
             .forEach(column -> borrowed.add(table.qualifiedName() + "." + column.name()));
         selection.leftOut().forEach(entry -> checkMeantFor(entry, table, hidden));
       }

@@ -4,11 +4,13 @@ import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.groupingBy;
 
 import dev.lockstep.core.evolution.Descriptions;
+import dev.lockstep.core.selection.Treatment;
 import dev.lockstep.core.source.ColumnDescription;
 import dev.lockstep.core.source.Obstacle;
 import dev.lockstep.core.source.TableDescription;
 import dev.lockstep.core.state.ColumnChoice;
 import dev.lockstep.core.state.ColumnRule;
+import dev.lockstep.core.value.Mask;
 import dev.lockstep.ddl.Identity;
 import dev.lockstep.mirror.config.MirrorConfig;
 import java.util.ArrayList;
@@ -166,7 +168,8 @@ final class TableChecks {
 
   /** Returns whether the table can be published. */
   private boolean checkIdentity(TableDescription table, List<TableDescription> leaves) {
-    Set<Integer> key = Set.copyOf(table.key());
+    boolean filtered = config.selection().treatment(table.schema(), table.name()).where() != null;
+    Set<Integer> key = filtered ? Set.of() : Set.copyOf(table.key());
     List<TableDescription> lacking =
         leaves.stream()
             .filter(
@@ -176,7 +179,14 @@ final class TableChecks {
             .toList();
     boolean full =
         !lacking.isEmpty() || leaves.stream().anyMatch(leaf -> identity(leaf).setting() == FULL);
-    if (!lacking.isEmpty() && !config.source().manageIdentity()) {
+    if (!lacking.isEmpty() && filtered && !config.source().manageIdentity()) {
+      add(
+          Finding.error(
+              "where needs FULL identity, and source.replica-identity is never",
+              "run ALTER TABLE ... REPLICA IDENTITY FULL"),
+          table.qualifiedName());
+      return false;
+    } else if (!lacking.isEmpty() && !config.source().manageIdentity()) {
       add(
           Finding.warning(
               "these have no usable key and are left out, as source.replica-identity is never",
@@ -202,20 +212,32 @@ final class TableChecks {
   private boolean checkColumns(TableDescription table) {
     ColumnRule rule =
         config.selection().columns(table.schema(), table.name()).orElse(ColumnRule.ALL);
+    Treatment treatment = config.selection().treatment(table.schema(), table.name());
     boolean hasKey = true;
     for (ColumnDescription column : table.columns()) {
       String name = table.qualifiedName() + "." + column.name();
-      if (!rule.keeps(column.name()) && table.key().contains(column.number())) {
+      boolean masked = config.selection().keeps(table.schema(), table.name(), column.name());
+      boolean hashed =
+          masked
+              && treatment
+                  .mask(column.name())
+                  .filter(mask -> mask.method() == Mask.Method.HASH)
+                  .isPresent();
+      if (!rule.keeps(column.name()) && !hashed && table.key().contains(column.number())) {
         // A migration may put a key under a rule that was right, and must not stop the mirror.
         ColumnChoice known = choices.get(table.oid());
         hasKey = known == null ? !choices.isEmpty() : known.rule().equals(rule);
-        String cure = "correct keep-columns or leave-out-columns";
+        String cure =
+            masked
+                ? "mask it with hash, which keeps rows apart"
+                : "correct keep-columns or leave-out-columns";
         add(
             hasKey
                 ? Finding.warning(
                     "these left-out columns have become keys, so their tables are mirrored without one, under FULL identity",
                     cure)
-                : Finding.error("a key cannot be left out", cure),
+                : Finding.error(
+                    masked ? "a key cannot have this mask" : "a key cannot be left out", cure),
             name);
       } else if (rule.keeps(column.name()) && !column.streams(server.version())) {
         add(

@@ -38,6 +38,7 @@ final class ConfigReader {
           "retention",
           "query-age",
           "erase-within",
+          "mask-key",
           "parallelism",
           "on-lost-slot",
           "copy",
@@ -200,7 +201,16 @@ final class ConfigReader {
     root.get("tables")
         .entries()
         .values()
-        .forEach(rule -> PropertyRules.requireDeleting(rule.get("properties")));
+        .forEach(
+            rule -> {
+              PropertyRules.requireDeleting(rule.get("properties"));
+              if (rule.get("history").flag(false)) {
+                throw rule.get("history")
+                    .error(
+                        "keeps for ever the rows that erase-within must delete",
+                        "remove one of the two");
+              }
+            });
     return setting.required(ConfigReader::interval);
   }
 }

@@ -5,6 +5,7 @@ import dev.lockstep.core.selection.Scope;
 import dev.lockstep.core.selection.Selection;
 import dev.lockstep.ddl.TriggerOptions;
 import dev.lockstep.postgres.connection.SourceConfig;
+import dev.lockstep.postgres.copy.LeafReader;
 import dev.lockstep.sink.commit.Publisher;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
@@ -60,6 +61,10 @@ public record MirrorConfig(
         ddl.maxMessageBytes(),
         source.manageIdentity(),
         source.subscribersPrepared());
+  }
+
+  public LeafReader.Rules readerRules() {
+    return new LeafReader.Rules(slotName(), selection.maskKey());
   }
 
   public Publisher publisher(Lake opened) {

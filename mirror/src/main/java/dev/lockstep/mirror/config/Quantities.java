@@ -12,7 +12,7 @@ import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 
 /** Durations, sizes and counts as people type them. */
-final class Quantities {
+public final class Quantities {
   private static final Duration LONGEST = Duration.ofDays(36_500);
   private static final Pattern TERM =
       Pattern.compile("(\\d{1,18}(?:\\.\\d{1,9})?)\\h*([a-z]+)\\h*");
@@ -22,7 +22,7 @@ final class Quantities {
   private Quantities() {}
 
   /** Reads {@code 10s}, {@code 10 s}, {@code 1.5h}, {@code 1h 30m}, {@code 7 days} or ISO 8601. */
-  static Duration duration(String text) {
+  public static Duration duration(String text) {
     String lower = text.toLowerCase(Locale.ROOT);
     if (lower.equals("0")) {
       return Duration.ZERO;

@@ -32,6 +32,7 @@ final class Secrets {
   private static boolean isSecret(String path, String text) {
     String typed = Environment.withoutReferences(text);
     return SECRET_IN_URL.matcher(typed).find()
+        || (path.equalsIgnoreCase(".mask-key") && !typed.isEmpty())
         || (SECRET_KEY.matcher(path).find()
             && path.toLowerCase(Locale.ROOT).matches("\\.lake\\.catalog\\..*|.*\\.properties\\..*")
             && !typed.matches("(?i)(bearer|basic)?[\\s:]*"));

@@ -8,6 +8,7 @@ import dev.lockstep.core.selection.NamePattern;
 import dev.lockstep.core.selection.Selection;
 import dev.lockstep.core.selection.TableName;
 import dev.lockstep.core.state.ColumnRule;
+import dev.lockstep.core.value.MaskKey;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
@@ -25,7 +26,12 @@ final class SelectionReader {
           "partition-by",
           "sort-by",
           "properties",
-          "deletes");
+          "deletes",
+          "mask-columns",
+          "where",
+          "types",
+          "history",
+          "removed-partitions");
 
   private static final String COLUMN = "[\\p{L}\\p{M}\\p{N}_]+";
   private static final Pattern TRANSFORM =
@@ -43,14 +49,22 @@ final class SelectionReader {
     }
     List<Selection.SchemaRule> schemaRules = new ArrayList<>();
     root.get("schemas").entries().forEach((key, rule) -> schemaRules.add(schemaRule(key, rule)));
+    MaskKey maskKey =
+        root.get("mask-key")
+            .optional(SelectionReader::notEmpty)
+            .map(MaskKey::new)
+            .orElse(MaskKey.NONE);
     List<Selection.TableRule> tableRules = new ArrayList<>();
-    root.get("tables").entries().forEach((key, rule) -> tableRules.add(tableRule(key, rule)));
+    root.get("tables")
+        .entries()
+        .forEach((key, rule) -> tableRules.add(tableRule(key, rule, maskKey)));
     return new Selection(
         tables.list(TableName::parse),
         root.get("source").get("exclude").list(TableName::parse),
         schemaRules,
         tableRules,
-        root.get("lake").get("deletes").choice(DeleteMode.POSITION));
+        root.get("lake").get("deletes").choice(DeleteMode.POSITION),
+        maskKey);
   }
 
   private static Selection.SchemaRule schemaRule(String key, Setting rule) {
@@ -59,7 +73,7 @@ final class SelectionReader {
         rule.allowing(SCHEMA_KEYS).get("lake-name").required(SelectionReader::lakeName));
   }
 
-  private static Selection.TableRule tableRule(String key, Setting rule) {
+  private static Selection.TableRule tableRule(String key, Setting rule, MaskKey maskKey) {
     TableName name = rule.located(() -> TableName.parse(key));
     Setting lakeName = rule.allowing(TABLE_KEYS).get("lake-name");
     if (lakeName.isPresent() && !name.table().isLiteral()) {
@@ -78,10 +92,11 @@ final class SelectionReader {
         transforms(rule.get("partition-by")),
         rule.get("sort-by").list(SelectionReader::sortKey),
         PropertyRules.ofTable(rule.get("properties")),
-        rule.get("deletes").choice(DeleteMode.class).orElse(null));
+        rule.get("deletes").choice(DeleteMode.class).orElse(null),
+        TreatmentReader.read(rule, maskKey));
   }
 
-  private static String column(String text) {
+  static String column(String text) {
     NamePattern name = NamePattern.parse(text);
     if (!name.isLiteral() || (text.contains(",") && !text.startsWith("\""))) {
       throw LockstepException.usage(

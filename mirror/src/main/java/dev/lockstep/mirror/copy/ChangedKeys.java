@@ -106,6 +106,8 @@ final class ChangedKeys {
     Shape shape = table.shape();
     List<Integer> numbers = shape.version(shape.current()).key();
     return shape.isKeyedAt(shape.current())
+        && shape.identityAt(shape.current()).stream()
+            .allMatch(column -> column.type().mask() == null)
         && table.source().columns().stream()
             .filter(column -> numbers.contains(column.number()))
             .allMatch(column -> LOOKUP_TYPES.contains(column.type().name()));

@@ -26,6 +26,7 @@ import org.jspecify.annotations.Nullable;
  * Reads ranges of pages into files in the target's folder, up to the first that fails.
  *
  * @param leaves those that the ranges are in
+ * @param weight how many pages each of theirs stands for, with those of its TOAST values
  * @param bytesPerSecond the most to read, or 0 for no limit
  */
 record CopyRanges(
@@ -33,6 +34,7 @@ record CopyRanges(
     TargetOutput.Layout layout,
     Map<Long, TableDescription> leaves,
     List<Range> ranges,
+    long weight,
     long bytesPerSecond)
     implements Task<CopyRanges.Result> {
   /**
@@ -49,7 +51,13 @@ record CopyRanges(
     try {
       Table target = CopyWriter.target(context, subject.table());
       for (Range range : ranges) {
-        copied.add(copy(context, target, new RangeReader(session, subject), range, rate));
+        copied.add(
+            copy(
+                context,
+                target,
+                new RangeReader(session, subject, context.config().readerRules()),
+                range,
+                rate));
         rate.settle();
       }
       return new Result(copied, null, null);
@@ -74,7 +82,7 @@ record CopyRanges(
       TaskContext context, Table target, RangeReader reader, Range range, RateLimit rate)
       throws SQLException {
     try (CopyWriter writer =
-        new CopyWriter(context.config(), subject.table(), target, layout, range)) {
+        new CopyWriter(context.config(), subject.table(), target, layout, range, weight)) {
       reader.read(
           requireNonNull(leaves.get(range.leaf())),
           range,

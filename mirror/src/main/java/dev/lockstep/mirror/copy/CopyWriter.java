@@ -33,10 +33,12 @@ final class CopyWriter implements AutoCloseable {
       MirroredTable table,
       Table target,
       TargetOutput.Layout layout,
-      Range range) {
+      Range range,
+      long weight) {
     this.range = range;
     boolean isLarge =
-        range.pages() >= ParallelRead.PAGES_WORTH_A_RANGE && layout.parsedSpec().isUnpartitioned();
+        range.pages() * weight >= ParallelRead.PAGES_WORTH_A_RANGE
+            && layout.parsedSpec().isUnpartitioned();
     Map<String, String> properties = new HashMap<>(TargetOutput.writing(target.properties()));
     properties.putAll(configured(config, table).properties());
     output =

@@ -121,7 +121,7 @@ final class ParallelRead {
   private void fork(List<Range> next) {
     Map<Long, TableDescription> own = new HashMap<>();
     next.forEach(range -> own.put(range.leaf(), leaves.get(range.leaf())));
-    CopyRanges task = new CopyRanges(subject, layout, own, next, bytesPerSecond);
+    CopyRanges task = new CopyRanges(subject, layout, own, next, leaves.weight(), bytesPerSecond);
     context.fork(task).whenComplete((result, thrown) -> ended.add(new Ended(task, result, thrown)));
     running++;
   }

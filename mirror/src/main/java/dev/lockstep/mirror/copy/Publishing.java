@@ -4,6 +4,7 @@ import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.evolution.ColumnNames;
 import dev.lockstep.core.evolution.LeftOutNames;
 import dev.lockstep.core.selection.Selection;
+import dev.lockstep.core.source.Listing;
 import dev.lockstep.core.state.Boundary;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.ddl.Identity;
@@ -16,6 +17,8 @@ import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.Set;
 
 /** Puts a table's leaves on the publication, unless that would leak its rows or hurt its users. */
@@ -41,17 +44,29 @@ final class Publishing {
     if (!objects.isPublicationWhole()) {
       refresh();
     }
+    String where = table.rules().where();
+    Map<Long, Listing.Entry> listed = catalog.listing(config.name(), leaves).tables();
     List<Integer> key = table.shape().version(table.shape().current()).key();
     for (Map.Entry<Long, Identity> leaf : identities.entrySet()) {
       Identity identity = leaf.getValue();
       boolean isFull = identity.setting() == 'f';
-      boolean needsFull = key.isEmpty() || (!isFull && !identity.key().containsAll(key));
+      // A row that an update moves into a filter would otherwise lack its unchanged values.
+      boolean needsFull =
+          where != null || key.isEmpty() || (!isFull && !identity.key().containsAll(key));
       if (needsFull && !isFull && !config.source().manageIdentity()) {
         throw LockstepException.refused(
-            "its replica identity does not tell its rows apart",
+            where == null
+                ? "its replica identity does not tell its rows apart"
+                : "where needs FULL identity",
             "set REPLICA IDENTITY FULL on it, or set source.replica-identity to manage");
       }
-      if (!objects.publish(leaf.getKey(), needsFull)) {
+      String filter =
+          Optional.ofNullable(listed.get(leaf.getKey())).map(Listing.Entry::filter).orElse(null);
+      boolean published =
+          Objects.equals(filter, where)
+              ? objects.publish(leaf.getKey(), needsFull)
+              : objects.publishFiltered(leaf.getKey(), needsFull, where);
+      if (!published) {
         return false;
       }
     }
@@ -90,7 +105,9 @@ final class Publishing {
         LeftOutNames.misspelt(config.selection(), known.rules().matched(), names);
     if (!misspelt.isEmpty()) {
       throw LockstepException.refused(
-          "its rule leaves out " + misspelt.get(0).column() + ", which is no column of it",
+          (misspelt.get(0).masked() ? "its rule masks " : "its rule leaves out ")
+              + misspelt.get(0).column()
+              + ", which is no column of it",
           LeftOutNames.cure(misspelt.get(0), names));
     }
   }

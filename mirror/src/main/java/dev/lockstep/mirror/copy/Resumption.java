@@ -227,11 +227,16 @@ final class Resumption {
   private CopiedRange readAgain(
       Session session, long leaf, List<CopiedRange> ranges, Map<ByteBuffer, String> keys)
       throws SQLException {
-    RangeReader reader = new RangeReader(session, subject);
+    RangeReader reader = new RangeReader(session, subject, context.config().readerRules());
     List<Range> unread = leaves.unread(leaf, ranges);
     try (CopyWriter writer =
         new CopyWriter(
-            context.config(), table, target, attempt.layout(), new Range(leaf, 0, 0, false))) {
+            context.config(),
+            table,
+            target,
+            attempt.layout(),
+            new Range(leaf, 0, 0, false),
+            leaves.weight())) {
       Map<ByteBuffer, String> some = new HashMap<>();
       for (Iterator<Map.Entry<ByteBuffer, String>> all = keys.entrySet().iterator();
           all.hasNext(); ) {

@@ -10,6 +10,7 @@ import dev.lockstep.core.evolution.Unmirrored;
 import dev.lockstep.core.source.TableDescription;
 import dev.lockstep.core.state.Boundary;
 import dev.lockstep.core.state.MirroredTable;
+import dev.lockstep.core.state.Note;
 import dev.lockstep.ddl.Identity;
 import dev.lockstep.ddl.SourceCatalog;
 import dev.lockstep.ddl.SourceObjects;
@@ -63,6 +64,9 @@ public final class Survey {
     Map<Long, TableDescription> byOid =
         catalog.stream().collect(toMap(TableDescription::oid, table -> table));
     Result result = compare(source, known, catalog, byOid);
+    if (reportComments(source, known, catalog) && result == Result.AGREES) {
+      result = Result.REPORTED;
+    }
 
     List<MirroredTable> followed =
         known.tables().stream().filter(MirroredTable::isFollowed).toList();
@@ -74,6 +78,35 @@ public final class Survey {
     }
     restoreIdentities(objects, followed);
     return result;
+  }
+
+  /** No trigger reports a comment, as it changes no row. Returns whether any had changed. */
+  private boolean reportComments(Connection source, Boundary known, List<TableDescription> catalog)
+      throws SQLException {
+    Unmirrored unmirrored = new Unmirrored(config.scope(), known.rules());
+    Map<Long, Map<Integer, String>> changed =
+        new SourceCatalog(source)
+            .comments(
+                catalog.stream()
+                    .filter(
+                        table ->
+                            !table.isPartition()
+                                && Descriptions.isSelected(config.scope(), table)
+                                && !unmirrored.staysExcluded(table))
+                    .map(TableDescription::oid)
+                    .toList());
+    for (MirroredTable table : known.tables()) {
+      if (table.droppedAt() == null) {
+        long oid = table.source().oid();
+        Map<Integer, String> wanted =
+            table.withComments(changed.getOrDefault(oid, Map.of())).comments();
+        changed.compute(oid, (key, all) -> wanted.equals(table.comments()) ? null : wanted);
+      }
+    }
+    if (!changed.isEmpty()) {
+      notes.post(source, new Note.Commented(known.history().number(), changed));
+    }
+    return !changed.isEmpty();
   }
 
   /** A table may have gained a key while no trigger could give its identity back. */

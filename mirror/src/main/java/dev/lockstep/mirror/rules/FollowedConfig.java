@@ -77,6 +77,8 @@ public final class FollowedConfig {
         return Optional.of("it would remove " + name);
       } else if (!after.choice().leftOut().keySet().equals(before.choice().leftOut().keySet())) {
         return Optional.of("it would mirror other columns of " + name);
+      } else if (!after.shape().equals(before.shape()) || !after.rules().equals(before.rules())) {
+        return Optional.of("it has another mask, type, filter or other rule for " + name);
       } else if (!after.name().equals(before.name())) {
         return Optional.of("it would rename " + before.name() + " to " + after.name());
       }

@@ -31,12 +31,14 @@ final class CopyQueue {
 
   /** One request, from when it is first seen until capture has taken in its copy or its failure. */
   private static final class Request {
+    final boolean ofNewPartition;
     CopyTable next;
     Instant due;
     @Nullable Instant began;
     @Nullable CompletableFuture<CopyTable.Attempt> running;
 
-    Request(CopyTable first, Instant due) {
+    Request(CopyTable first, Instant due, boolean ofNewPartition) {
+      this.ofNewPartition = ofNewPartition;
       this.next = first;
       this.due = due;
     }
@@ -80,7 +82,10 @@ final class CopyQueue {
           if (!requests.containsKey(table)
               && (request.failure() == null || retries.tryAttempt(table))) {
             CopyTable first = CopyTable.first(table, request.generation());
-            requests.put(table, new Request(first, clock.instant()));
+            requests.put(
+                table,
+                new Request(
+                    first, clock.instant(), request.kind() == CopyRequest.Kind.NEW_PARTITION));
           }
         });
     startDue();
@@ -99,11 +104,14 @@ final class CopyQueue {
         requests.values().stream()
             .filter(request -> request.running == null && !request.due.isAfter(now))
             .sorted(Comparator.comparing(request -> request.due))
-            .limit(mostAtOnce - running)
             .toList();
     for (Request request : due) {
-      request.began = requireNonNullElse(request.began, now);
-      request.running = start.apply(request.next);
+      // The other views wait for a new partition, so it has a place that no long copy can take.
+      if (running < mostAtOnce + (request.ofNewPartition ? 1 : 0)) {
+        request.began = requireNonNullElse(request.began, now);
+        request.running = start.apply(request.next);
+        running++;
+      }
     }
   }
 

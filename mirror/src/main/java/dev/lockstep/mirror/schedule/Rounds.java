@@ -168,6 +168,19 @@ final class Rounds {
     return regular == null && !lastWithoutSnapshot.containsAll(lacking) && !now.isCopying();
   }
 
+  /**
+   * Asks for the round that ends a view's bridge, once that is due. Returns whether there is any.
+   *
+   * @param margin how long after a watermark a query may still be planned against the one before
+   */
+  boolean endBridges(MirrorProgress now, Duration margin) {
+    Optional<Instant> due = now.firstBridgeCrossed().map(crossed -> crossed.plus(margin));
+    if (recording == null && due.filter(time -> time.isBefore(clock.instant())).isPresent()) {
+      wantRound(now.batch());
+    }
+    return due.isPresent();
+  }
+
   /** Whether {@link #startRegular} may be called for the batch that is published. */
   boolean mayStartRegular(MirrorProgress now) {
     return recording == null

@@ -88,8 +88,10 @@ public final class RunPlanner implements Planner {
     MirrorProgress now = scheduler.next(period);
     health.lake(now);
     scheduler.queueUpkeepIfDue(now);
+    scheduler.queuePurges(now);
     scheduler.serveUpkeep();
     startRegularIfDue(scheduler, now);
+    scheduler.serveBridges(now);
     scheduler.serveRounds(now);
     if (watch.hasCaughtUp(now.batch())) {
       if (!configRecorded) {

@@ -50,6 +50,7 @@ final class Scheduler implements Rounds.Actions, AutoCloseable {
   private final UpkeepQueue upkeep;
   private final LakeActivity activity;
   private final Backoff<Integer> recopies;
+  private final PurgeQueue purges = new PurgeQueue(InstantSource.system());
   private final Semaphore news = new Semaphore(0);
   private volatile boolean lakeHasChanged;
   private @Nullable MirrorProgress progress;
@@ -75,7 +76,15 @@ final class Scheduler implements Rounds.Actions, AutoCloseable {
             clock, config.copy().tables(), firstRetry, copy -> watched(context.fork(copy)));
     upkeepTimer = new UpkeepTimer(clock, config.lifetimes(), lake);
     quietTables = new QuietTables(clock, config.lifetimes());
-    upkeep = new UpkeepQueue(config.parallelism(), task -> watched(context.fork(task)));
+    upkeep =
+        new UpkeepQueue(
+            config.parallelism(),
+            task ->
+                watched(
+                    context
+                        .fork(task)
+                        .whenComplete(
+                            (result, failure) -> purges.ended(task, Boolean.TRUE.equals(result)))));
     recopies = new Backoff<>(clock, FIRST_RECOPY_PAUSE);
   }
 
@@ -140,6 +149,11 @@ final class Scheduler implements Rounds.Actions, AutoCloseable {
     return rounds.serve(now, publisher.hold(now.batch(), now.round(), now.published()));
   }
 
+  /** Returns whether any view still bridges two epochs. It comes before {@link #serveRounds}. */
+  boolean serveBridges(MirrorProgress now) {
+    return rounds.endBridges(now, publisher.margin());
+  }
+
   boolean isRoundDueEarly(MirrorProgress now) {
     return rounds.isDueEarly(now);
   }
@@ -183,6 +197,11 @@ final class Scheduler implements Rounds.Actions, AutoCloseable {
 
   void queueUpkeepIfDue(MirrorProgress now) {
     upkeep.add(quietTables.select(upkeepTimer.takeTurn(now.batch()), now));
+    upkeep.add(upkeepTimer.takeMerges(now.batch()));
+  }
+
+  void queuePurges(MirrorProgress now) {
+    upkeep.add(purges.take(now));
   }
 
   /** Returns whether any upkeep is left. */

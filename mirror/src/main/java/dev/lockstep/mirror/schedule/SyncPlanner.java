@@ -88,9 +88,10 @@ public final class SyncPlanner implements Planner {
       }
       if (applies) {
         scheduler.queueUpkeepIfDue(now);
-        if (scheduler.serveUpkeep()) {
-          until(later -> !scheduler.serveUpkeep());
-        }
+      }
+      scheduler.queuePurges(now);
+      if (scheduler.serveUpkeep()) {
+        until(later -> !scheduler.serveUpkeep());
       }
       Threads.sleepUntil(now.published().visibleAt());
       notes.stop(session.get(), job);
@@ -126,7 +127,15 @@ public final class SyncPlanner implements Planner {
                   })
               .batch()
               .number();
-      until(now -> isCalm(now) && now.published().batch() >= complete);
+      long lastRound =
+          until(now -> isCalm(now) && now.published().batch() >= complete).round().number();
+      // A source that goes on with DDL may never be without a bridge.
+      until(
+          now -> {
+            boolean bridging =
+                now.round().number() <= lastRound + PASSES && scheduler.serveBridges(now);
+            return isCalm(now) && !bridging;
+          });
       if (applies) {
         boolean erase = config.eraseWithin() != null;
         until(now -> isCalm(now) && scheduler.startRegular(now, erase, Duration.ZERO));

@@ -17,6 +17,8 @@ import org.jspecify.annotations.Nullable;
 /** Says when upkeep is due. The times are kept in the lake, so that short runs get their turn. */
 final class UpkeepTimer {
   private static final String KEY = "last";
+  private static final int BATCHES_PER_MERGE = 64;
+  private static final int BATCHES_OF_A_BUSY_TABLE = 4;
 
   @StoredDocument(name = "upkeep")
   private record Times(long batch, @JsonProperty("tidied") Instant lastTurn, Instant swept) {}
@@ -25,6 +27,7 @@ final class UpkeepTimer {
   private final Lifetimes lifetimes;
   private final Documents<Times> stored;
   private @Nullable Times last;
+  private long mergedAt = -1;
 
   UpkeepTimer(InstantSource clock, Lifetimes lifetimes, Lake lake) {
     this.clock = clock;
@@ -51,6 +54,24 @@ final class UpkeepTimer {
     Times times = new Times(batch.number(), now, sweep ? now : last.swept());
     last = times.batch() == last.batch() ? times : store(times);
     return tasks;
+  }
+
+  /**
+   * The changelogs to merge between two turns. Each batch gives a changelog a file that every query
+   * of its view opens, so a short {@code capture-interval} cannot wait for the clock.
+   */
+  List<UpkeepTask> takeMerges(Batch batch) {
+    long since = mergedAt < 0 ? batch.number() : mergedAt;
+    boolean due = batch.number() >= since + BATCHES_PER_MERGE;
+    mergedAt = due ? batch.number() : since;
+    return !due
+        ? List.of()
+        : batch.end().tables().stream()
+            .filter(
+                table ->
+                    batch.totals(table.id()).batch() > batch.number() - BATCHES_OF_A_BUSY_TABLE)
+            .map(table -> new UpkeepTask(UpkeepTask.Subject.CHANGELOG, table.id(), false))
+            .toList();
   }
 
   private Times store(Times times) {

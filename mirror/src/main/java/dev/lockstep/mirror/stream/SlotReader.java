@@ -206,6 +206,9 @@ public final class SlotReader implements Producer<CaptureEvent> {
   }
 
   private void prune(Lake lake, Capture reading) {
-    reading.prune(lake.latestRound(), new Upkeep(lake, config.lifetimes())::mayPurge);
+    reading.prune(
+        lake.latestRound(),
+        new Upkeep(lake, config.lifetimes())::mayPurge,
+        Instant.now().minus(config.lifetimes().retention()));
   }
 }

@@ -9,6 +9,7 @@ import dev.lockstep.core.state.Mark;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.SourceSnapshot;
 import dev.lockstep.core.state.TableStatus;
+import dev.lockstep.core.value.Values;
 import dev.lockstep.sink.changelog.Changelogs;
 import dev.lockstep.sink.lake.ChangelogSchema;
 import dev.lockstep.sink.lake.Lake;
@@ -78,9 +79,20 @@ final class Comparison implements AutoCloseable {
   private void read(Table target, SourceRows source) {
     TargetCursor cursor = new TargetCursor(table.columns(), table.shape(), table.shape().current());
     for (TargetFile file : new TargetFiles(target).all()) {
-      file.read(cursor, ledger::inTarget);
+      file.read(
+          cursor,
+          row -> {
+            if (isInSource(row)) {
+              ledger.inTarget(row);
+            }
+          });
     }
     snapshot = source.read(table, ledger::inSource);
+  }
+
+  /** The source no longer has the rows that are kept of a removed partition. */
+  private boolean isInSource(Values row) {
+    return !table.past().keptLeaves().contains(row.leaf());
   }
 
   MirroredTable table() {
@@ -95,7 +107,8 @@ final class Comparison implements AutoCloseable {
   Verdict finish(Batch batch, int examples) {
     Mark now =
         batch.end().table(table.id()).map(batch::mark).orElseThrow(() -> new Unsettled(CHANGED));
-    if (now.epoch() != applied.epoch()) {
+    if (now.epoch() != applied.epoch()
+        || !batch.end().table(table.id()).orElseThrow().leaves().equals(table.leaves())) {
       throw new Unsettled(CHANGED);
     }
     Optional<Table> changelog = lake.find(lake.changelogId(table.id()));
@@ -124,7 +137,7 @@ final class Comparison implements AutoCloseable {
           row -> {
             if (row.batch() > applied.batch() && row.batch() <= upTo) {
               found[0]++;
-              if (seen.sees(row.xid())) {
+              if (seen.sees(row.xid()) && isInSource(row)) {
                 ledger.changed(row, row.sequence(), row.isInsert());
               }
             }

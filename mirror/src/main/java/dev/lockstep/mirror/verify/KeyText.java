@@ -1,12 +1,14 @@
 package dev.lockstep.mirror.verify;
 
 import dev.lockstep.core.state.Column;
+import dev.lockstep.core.value.Texts;
 import dev.lockstep.core.value.ValueType;
 import dev.lockstep.core.value.Values;
 import java.math.BigDecimal;
 import java.nio.ByteBuffer;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.UUID;
 import org.apache.iceberg.util.DateTimeUtil;
 import org.jspecify.annotations.Nullable;
 
@@ -43,7 +45,8 @@ final class KeyText {
     }
     switch (type.kind()) {
       case BOOLEAN, INT, LONG, FLOAT, DOUBLE -> text.append(value);
-      case DECIMAL -> text.append(((BigDecimal) value).stripTrailingZeros().toPlainString());
+      case UUID, TIME, COMMIT_TIME -> quote(String.valueOf(Texts.print(type, value)));
+      case DECIMAL, MONEY -> text.append(((BigDecimal) value).stripTrailingZeros().toPlainString());
       case STRING -> quote(value.toString());
       case DATE -> quote(DateTimeUtil.dateFromDays((Integer) value).toString());
       case TIMESTAMP -> quote(DateTimeUtil.timestampFromMicros((Long) value).toString());

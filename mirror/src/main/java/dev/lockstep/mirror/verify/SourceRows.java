@@ -7,9 +7,11 @@ import dev.lockstep.core.state.SourceSnapshot;
 import dev.lockstep.core.value.Values;
 import dev.lockstep.ddl.Planning;
 import dev.lockstep.ddl.Sql;
+import dev.lockstep.mirror.config.MirrorConfig;
 import dev.lockstep.postgres.connection.SourceConfig;
 import dev.lockstep.postgres.copy.LeafReader;
 import dev.lockstep.postgres.copy.LockWatch;
+import dev.lockstep.postgres.copy.RangeReader;
 import dev.lockstep.postgres.sql.Queries;
 import dev.lockstep.postgres.sql.Session;
 import java.sql.Connection;
@@ -28,10 +30,12 @@ final class SourceRows implements AutoCloseable {
   private static final String LOCKED = "55P03";
 
   private final SourceConfig source;
+  private final LeafReader.Rules rules;
   private final Session watching;
 
-  SourceRows(SourceConfig source) {
-    this.source = source;
+  SourceRows(MirrorConfig config) {
+    this.source = config.source();
+    this.rules = config.readerRules();
     this.watching = new Session(source);
   }
 
@@ -46,6 +50,8 @@ final class SourceRows implements AutoCloseable {
           throw new Unsettled("it gave way to statements that lock the table");
         } else if (Queries.is(e, "42P01", "42703", "3F000")) {
           throw new Unsettled("the source does not have it under the names that the lake knows");
+        } else if (Queries.is(e, RangeReader.TABLE_CHANGED)) {
+          throw new Unsettled(Queries.reason(e));
         }
         throw e;
       }
@@ -54,7 +60,7 @@ final class SourceRows implements AutoCloseable {
     }
   }
 
-  private static SourceSnapshot read(
+  private SourceSnapshot read(
       Connection reader, LockWatch watch, MirroredTable table, Consumer<Values> rows)
       throws SQLException {
     LockWatch.join(reader, watch.tag());
@@ -72,7 +78,8 @@ final class SourceRows implements AutoCloseable {
       boolean guarded = locked && table.leaves().contains(leaf.getKey());
       copy(
           reader,
-          LeafReader.of(reader, table, leaf.getKey(), leaf.getValue(), guarded),
+          LeafReader.of(reader, table, leaf.getKey(), leaf.getValue(), guarded)
+              .filtered(reader, table, leaf.getKey(), rules),
           (row, bytes) -> {
             watch.check();
             rows.accept(row);
@@ -98,10 +105,9 @@ final class SourceRows implements AutoCloseable {
     }
   }
 
-  private static void copy(Connection reader, LeafReader leaf, LeafReader.Rows rows)
-      throws SQLException {
+  private void copy(Connection reader, LeafReader leaf, LeafReader.Rows rows) throws SQLException {
     try {
-      leaf.read(reader, leaf.whole(), rows);
+      leaf.read(reader, leaf.whole(), rules, rows);
     } catch (IllegalArgumentException e) {
       throw new Unsettled("its rows do not have the lake's types: " + e.getMessage());
     }

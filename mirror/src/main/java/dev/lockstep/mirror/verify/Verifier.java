@@ -65,7 +65,7 @@ public final class Verifier {
   /** Compares the tables with these ids, also those that the mirror learns of meanwhile. */
   public void verify(IntPredicate wanted) {
     try (Lake lake = Lake.open(config.lake());
-        SourceRows source = new SourceRows(config.source())) {
+        SourceRows source = new SourceRows(config)) {
       refuseUnlessLakeCanCatchUp(lake);
       for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
         compare(lake, source, wanted);

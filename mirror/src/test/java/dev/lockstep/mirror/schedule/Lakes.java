@@ -7,9 +7,11 @@ import dev.lockstep.core.state.Boundary;
 import dev.lockstep.core.state.ChangelogTotals;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.NameLimits;
+import dev.lockstep.core.state.Past;
 import dev.lockstep.core.state.RuleMemory;
 import dev.lockstep.core.state.Shape;
 import dev.lockstep.core.state.StreamBasis;
+import dev.lockstep.core.state.TableRules;
 import dev.lockstep.core.state.TableState;
 import dev.lockstep.sink.lake.Watermarks;
 import java.time.Instant;
@@ -33,7 +35,10 @@ final class Lakes {
         Set.of(),
         List.of(),
         epoch,
-        new TableState.Streaming());
+        new TableState.Streaming(),
+        TableRules.NONE,
+        Past.NONE,
+        Map.of());
   }
 
   /** A batch with a change in each of these tables. */
@@ -61,7 +66,15 @@ final class Lakes {
   /** A table's target at a batch, in a snapshot whose id is that batch's number. */
   static AppliedTable applied(Batch batch, MirroredTable table) {
     return new AppliedTable(
-        table.id(), table.name(), batch.mark(table), 0, batch.number(), table.shape(), null);
+        table.id(),
+        table.name(),
+        batch.mark(table),
+        0,
+        batch.number(),
+        table.shape(),
+        null,
+        List.of(),
+        table.traits());
   }
 
   static Watermarks.Published published(Batch batch) {
@@ -69,7 +82,7 @@ final class Lakes {
     for (MirroredTable table : batch.end().tables()) {
       rows.put(
           table.id(),
-          List.of(new Watermarks.Watermark(table.id(), batch.mark(table), Instant.EPOCH)));
+          List.of(new Watermarks.Watermark(table.id(), batch.mark(table), Instant.EPOCH, null)));
     }
     return new Watermarks.Published(batch.number(), rows);
   }
