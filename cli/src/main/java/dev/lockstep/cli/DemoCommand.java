@@ -3,6 +3,8 @@ package dev.lockstep.cli;
 import dev.lockstep.cli.demo.Bank;
 import dev.lockstep.cli.demo.DemoFolder;
 import dev.lockstep.cli.demo.Totals;
+import dev.lockstep.cli.query.AsOf;
+import dev.lockstep.cli.query.Format;
 import dev.lockstep.cli.query.LakeQuery;
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.state.TableStatus;
@@ -13,6 +15,8 @@ import dev.lockstep.sandbox.LocalPostgres;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.Watermarks;
 import java.io.IOException;
+import java.io.PrintWriter;
+import java.io.StringWriter;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -33,6 +37,7 @@ public final class DemoCommand extends Subcommand {
   private static final int READS = 4;
   private static final Duration STEP_TIMEOUT = Duration.ofMinutes(3);
   private static final Duration PAUSE = Duration.ofMillis(500);
+  private static final String TO_UNDO = "SELECT * FROM public_live.savings";
   private static final String TO_TRY =
       "SELECT currency, count(*) AS transfers, sum(cents) AS cents FROM public_live.transfers GROUP BY 1";
 
@@ -63,6 +68,7 @@ public final class DemoCommand extends Subcommand {
           LakeQuery query = new LakeQuery(lake)) {
         running = CompletableFuture.runAsync(job::await);
         show(bank, lake, query);
+        undo(bank, query);
       }
     }
     out().format("\nThe server is gone, and the lake is in %s. Try:\n\n", path);
@@ -104,6 +110,37 @@ public final class DemoCommand extends Subcommand {
     if (!mirrored.equals(source)) {
       throw wrong();
     }
+  }
+
+  private void undo(Bank bank, LakeQuery query)
+      throws SQLException, IOException, InterruptedException, ExecutionException {
+    Totals right = bank.totals();
+    Instant before = bank.now();
+    out().format("\nA mistake: DELETE FROM savings;\n\n");
+    bank.execute("DELETE FROM savings");
+    out().println(bank.totals().line() + "  in PostgreSQL");
+    await(
+        "show the mistake",
+        () -> Optional.of(query.rows(TO_UNDO + " LIMIT 1")).filter(List::isEmpty));
+    out().format("\nThe lake still has every moment, so one pipe undoes it:\n\n");
+    out()
+        .println(
+            "  "
+                + Shell.lockstep(
+                    "query", List.of("--as-of", before.toString(), "--format", "copy", TO_UNDO))
+                + " \\");
+    out().format("    | psql -c 'COPY savings FROM STDIN'\n\n");
+    StringWriter rows = new StringWriter();
+    Format.COPY.print(query.asOf(new AsOf.Time(before)), TO_UNDO, new PrintWriter(rows));
+    bank.copy("COPY savings FROM STDIN", rows.toString());
+    out().println(bank.totals().line() + "  in PostgreSQL");
+    if (!bank.totals().equals(right)) {
+      throw wrong();
+    }
+    query.asOf(new AsOf.Now());
+    await(
+        "show the rows again",
+        () -> Optional.of(query.rows(TO_UNDO + " LIMIT 1")).filter(found -> !found.isEmpty()));
   }
 
   private static boolean isLive(Lake lake) {

@@ -30,8 +30,11 @@ import picocli.CommandLine.ScopeType;
       SyncCommand.class,
       StatusCommand.class,
       QueryCommand.class,
+      ViewsCommand.class,
+      TagCommand.class,
       VerifyCommand.class,
       ResyncCommand.class,
+      PurgeCommand.class,
       BranchCommand.class,
       DropCommand.class,
     })

@@ -44,9 +44,7 @@ abstract class MirrorCommand extends Subcommand {
         }
       }
     }
-    throw LockstepException.refused(
-        "the mirror " + config.name() + " has not started yet",
-        "run `" + commandLine("sync") + "`");
+    throw notStarted(config);
   }
 
   /** Names each table that is not live, and returns the exit code. */
@@ -64,5 +62,17 @@ abstract class MirrorCommand extends Subcommand {
               : "");
     }
     return troubled.isEmpty() ? 0 : Errors.FAILED;
+  }
+
+  final void requireStarted(MirrorConfig config) {
+    if (!Lake.exists(config.lake())) {
+      throw notStarted(config);
+    }
+  }
+
+  private LockstepException notStarted(MirrorConfig config) {
+    return LockstepException.refused(
+        "the mirror " + config.name() + " has not started yet",
+        "run `" + commandLine("sync") + "`");
   }
 }

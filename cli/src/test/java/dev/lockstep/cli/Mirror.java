@@ -88,6 +88,29 @@ public final class Mirror implements AutoCloseable {
     return outcome;
   }
 
+  /** The rows of a query, as lines of CSV. */
+  public List<String> rows(String sql, Object... options) {
+    Object[] arguments =
+        Stream.concat(Stream.of(options), Stream.of("--format", "csv", sql)).toArray();
+    return must("query", arguments).out().lines().skip(1).toList();
+  }
+
+  /** The files of the lake that have a text in them, be it inside Parquet or Avro. */
+  public List<String> filesWith(String text) throws IOException {
+    try (Stream<Path> files = Files.walk(folder.resolve("lake"))) {
+      return files
+          .filter(Files::isRegularFile)
+          .filter(file -> FileContents.of(file).contains(text))
+          .map(Path::toString)
+          .toList();
+    }
+  }
+
+  /** By the server's clock, which dates its commits. */
+  public String now() {
+    return database.query("SELECT clock_timestamp()::text").get(0).get(0);
+  }
+
   public JsonNode status() {
     return Json.read(must("status", "--json").out(), JsonNode.class);
   }

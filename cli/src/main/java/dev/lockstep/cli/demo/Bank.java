@@ -3,11 +3,14 @@ package dev.lockstep.cli.demo;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.ddl.Sql;
+import java.io.IOException;
+import java.io.StringReader;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.time.Instant;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Random;
@@ -17,6 +20,7 @@ import java.util.concurrent.Future;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.PGConnection;
 
 /**
  * The demo's application. Each transfer changes three tables, and leaves the sum of money as it
@@ -62,6 +66,19 @@ public final class Bank implements AutoCloseable {
   public synchronized void execute(String sql) throws SQLException {
     try (Statement statement = connection.createStatement()) {
       statement.execute(sql);
+    }
+  }
+
+  public synchronized void copy(String statement, String rows) throws SQLException, IOException {
+    connection.unwrap(PGConnection.class).getCopyAPI().copyIn(statement, new StringReader(rows));
+  }
+
+  /** By the server's clock, which dates its commits. */
+  public synchronized Instant now() throws SQLException {
+    try (Statement statement = connection.createStatement();
+        ResultSet row = statement.executeQuery("SELECT clock_timestamp()")) {
+      row.next();
+      return row.getTimestamp(1).toInstant();
     }
   }
 

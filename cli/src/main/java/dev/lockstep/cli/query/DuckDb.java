@@ -2,7 +2,11 @@ package dev.lockstep.cli.query;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.lockstep.sink.view.Dialect;
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.core.json.JsonReadFeature;
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.lockstep.core.json.Json;
+import dev.lockstep.sink.view.FeedDialect;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
@@ -15,7 +19,7 @@ import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 
 /** An in-memory DuckDB, and its SQL. */
-final class DuckDb implements Dialect, AutoCloseable {
+final class DuckDb implements FeedDialect, AutoCloseable {
   private final Connection connection;
 
   DuckDb(Path spillFolder) throws SQLException {
@@ -37,6 +41,15 @@ final class DuckDb implements Dialect, AutoCloseable {
     try (Statement statement = connection.createStatement();
         ResultSet rows = statement.executeQuery(sql)) {
       return reader.read(rows);
+    }
+  }
+
+  /** DuckDB's JSON may have NaN and Infinity in it. */
+  static JsonNode parse(String json) {
+    try {
+      return Json.mapper().reader().with(JsonReadFeature.ALLOW_NON_NUMERIC_NUMBERS).readTree(json);
+    } catch (JsonProcessingException e) {
+      throw new IllegalStateException("cannot read DuckDB's plan", e);
     }
   }
 

@@ -26,18 +26,31 @@ final class NamedTables {
   private final Set<TableIdentifier> tables = new LinkedHashSet<>();
   private final Set<List<String>> moved = new HashSet<>();
   private final String sql;
+  private boolean listsTables;
 
   /** Refuses all but a single query, so that nothing here can write to the lake. */
   NamedTables(String query, DuckDb duck, Catalog lake) throws SQLException {
     JsonNode parsed = parse(query, duck);
     walk(parsed, "BASE_TABLE", node -> collect(node, lake));
     walk(parsed, "COLUMN_REF", this::requalify);
+    walk(parsed, "SHOW_REF", node -> listsTables |= !node.path("query").isObject());
+    walk(
+        parsed,
+        "TABLE_FUNCTION",
+        node ->
+            listsTables |=
+                node.path("function").path("function_name").asText().startsWith("duckdb_"));
     sql = moved.isEmpty() ? query : print(parsed, duck);
   }
 
   /** As the query spells them. */
   Set<TableIdentifier> tables() {
     return tables;
+  }
+
+  /** Whether it asks DuckDB what tables there are. */
+  boolean listsTables() {
+    return listsTables;
   }
 
   /** The query to run, which expects each table in its {@link #schemaInDuckDb}. */
@@ -54,14 +67,15 @@ final class NamedTables {
     JsonNode parsed =
         duck.query(
             "SELECT CAST(json_serialize_sql(" + duck.literal(sql) + ") AS varchar)",
-            rows -> Json.read(rows.next() ? rows.getString(1) : "{}", JsonNode.class));
+            rows -> DuckDb.parse(rows.next() ? rows.getString(1) : "{}"));
     if (parsed.path("error_type").asText().equals("parser")) {
       throw LockstepException.usage(
           parsed.path("error_message").asText(), "the query is read as DuckDB's SQL");
     }
     if (parsed.path("statements").size() != 1) {
       throw LockstepException.usage(
-          "this is not a single query", "give one SELECT, DESCRIBE or SUMMARIZE");
+          "this is not a single query",
+          "give one SELECT, SHOW TABLES, DESCRIBE, SUMMARIZE or EXPLAIN");
     }
     return parsed;
   }
@@ -76,9 +90,11 @@ final class NamedTables {
     String schema = reference.path("schema_name").asText();
     String table = reference.path("table_name").asText();
     List<String> name = lowerCase(schema, table);
-    if (schema.isEmpty()
-        || (BUILT_IN.contains(name.get(0))
-            && !lake.tableExists(TableIdentifier.of(name.get(0), name.get(1))))) {
+    if (schema.isEmpty()) {
+      return;
+    } else if (BUILT_IN.contains(name.get(0))
+        && !lake.tableExists(TableIdentifier.of(name.get(0), name.get(1)))) {
+      listsTables = true;
       return;
     }
     tables.add(TableIdentifier.of(schema, table));

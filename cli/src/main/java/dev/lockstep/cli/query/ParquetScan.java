@@ -6,6 +6,9 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.JsonNode;
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.json.Json;
+import dev.lockstep.core.state.Shape;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.ParquetFiles;
 import dev.lockstep.sink.targets.PositionDeletes;
 import java.nio.ByteBuffer;
 import java.sql.SQLException;
@@ -13,6 +16,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
@@ -22,10 +26,16 @@ import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.SingleValueParser;
 import org.apache.iceberg.Table;
+import org.apache.iceberg.TableScan;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.exceptions.NoSuchNamespaceException;
+import org.apache.iceberg.exceptions.NoSuchTableException;
+import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.io.FileIO;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
 import org.apache.iceberg.util.DeleteFileSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Turns the files that Iceberg has planned into a DuckDB query. Files are read in groups that have
@@ -44,14 +54,38 @@ final class ParquetScan {
     this.localFiles = localFiles;
   }
 
+  /** Any table of the catalog, as it is now. */
+  Optional<Relation> find(Lake lake, TableIdentifier id, @Nullable Shape shape) {
+    try {
+      Table table = lake.load(id);
+      Schema schema = table.schema();
+      return Optional.of(
+          new Relation(schema, shape, need -> sql(table, table.newScan(), schema, need)));
+    } catch (NoSuchTableException | NoSuchNamespaceException e) {
+      return Optional.empty();
+    }
+  }
+
+  String sql(Table table, long snapshotId, Schema schema, Need need) throws SQLException {
+    return sql(table, table.newScan().useSnapshot(snapshotId), schema, need);
+  }
+
+  private String sql(Table table, TableScan scan, Schema schema, Need need) throws SQLException {
+    List<FileScanTask> tasks = new ArrayList<>();
+    boolean filters = need.filter().op() != Expression.Operation.TRUE;
+    ParquetFiles.forEach((filters ? scan.includeColumnStats() : scan).planFiles(), tasks::add);
+    return sql(table, schema, need.select(schema, tasks), need);
+  }
+
   /** The rows of these files that no position delete names, in parentheses. */
-  String sql(Table table, Schema schema, List<FileScanTask> tasks) throws SQLException {
+  String sql(Table table, Schema schema, List<FileScanTask> tasks, Need need) throws SQLException {
     if (tasks.isEmpty()) {
       return "(SELECT " + columns(schema, List.of()) + " WHERE false)";
     }
     tasks.forEach(task -> checkReadable(table, task));
     List<String> paths =
-        localFiles.paths(table.io(), tasks.stream().map(FileScanTask::file).toList());
+        localFiles.paths(
+            table.io(), tasks.stream().map(FileScanTask::file).toList(), need.fields());
     Map<String, List<StoredField>> stored = StoredField.columnsOf(paths, duck);
     Map<Group, List<Part>> groups = new LinkedHashMap<>();
     for (int i = 0; i < tasks.size(); i++) {
@@ -104,7 +138,7 @@ final class ParquetScan {
             .collect(joining(", "));
     return rows
         + " ANTI JOIN (SELECT place, pos FROM %s JOIN (VALUES %s) n(file_path, place)"
-            .formatted(readParquet(localFiles.paths(io, List.copyOf(deletes))), numbered)
+            .formatted(readParquet(localFiles.paths(io, List.copyOf(deletes), null)), numbered)
         + " USING (file_path)) d ON f.file_index = d.place AND f.file_row_number = d.pos";
   }
 

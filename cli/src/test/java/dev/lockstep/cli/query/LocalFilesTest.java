@@ -21,11 +21,11 @@ class LocalFilesTest {
   void theFilesOfEarlierQueriesMakeRoomLeastRecentFirst() {
     LocalFiles cache = new LocalFiles(folder, 8);
     DataFile kept = file("kept");
-    List<String> first = cache.paths(store, List.of(file("lost"), kept));
+    List<String> first = cache.paths(store, List.of(file("lost"), kept), null);
     store.deleteFile(kept.location());
 
     cache.startQuery();
-    List<String> second = cache.paths(store, List.of(file("next"), kept));
+    List<String> second = cache.paths(store, List.of(file("next"), kept), null);
 
     assertThat(Path.of(first.get(0))).doesNotExist();
     assertThat(Path.of(second.get(0))).hasContent("next");
@@ -36,7 +36,7 @@ class LocalFilesTest {
   void aQueryThatOutgrowsTheCacheIsRefusedBeforeItDownloads() {
     LocalFiles cache = new LocalFiles(folder, 7);
 
-    assertThatThrownBy(() -> cache.paths(store, List.of(file("some"), file("more"))))
+    assertThatThrownBy(() -> cache.paths(store, List.of(file("some"), file("more")), null))
         .hasMessageContaining("the cache for remote files");
     assertThat(folder).isEmptyDirectory();
   }

@@ -8,6 +8,7 @@ import dev.lockstep.cli.Outcome;
 import java.io.IOException;
 import java.io.PrintWriter;
 import java.io.StringWriter;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -102,6 +103,50 @@ class QueryCommandTest {
         .containsExactly("4,5,6,7,temp.u,1.50");
     assertThat(csv("DESCRIBE temp.u")).singleElement().asString().startsWith("v,INTEGER");
     assertThat(csv("SELECT count(*) > 0 FROM pg_catalog.pg_type")).containsExactly("true");
+  }
+
+  @Test
+  void theTablesAndTheirColumnsAreListed() {
+    assertThat(csv("show tables;")).contains("public,t", "public_live,t", "public_changes,t");
+    assertThat(
+            csv(
+                "SELECT column_name FROM information_schema.columns WHERE table_schema = 'public_live' AND table_name = 't'"))
+        .containsExactly("file_row_number", "b", "a", "_exact");
+  }
+
+  @Test
+  void aPlanIsPrintedLineByLine() {
+    assertThat(mirror.must("query", "-- why?\nEXPLAIN SELECT a FROM public_live.t").out().lines())
+        .anyMatch(line -> line.contains("READ_PARQUET"))
+        .hasSizeGreaterThan(10);
+  }
+
+  @Test
+  void aStatementComesFromAFileInAnyUnicodeEncoding(@TempDir Path folder) throws IOException {
+    Path file =
+        Files.writeString(
+            folder.resolve("report.sql"),
+            "-- été\r\nSELECT v FROM public.été;\r\n",
+            StandardCharsets.UTF_16);
+
+    assertThat(mirror.must("query", "--format", "csv", "-f", file).out()).isEqualTo("v\n3\n");
+  }
+
+  @Test
+  void mirrorsThatShareTheCatalogCanBeJoined(@TempDir Path folder) {
+    try (Mirror shard = new Mirror(folder, "CREATE TABLE sir AS SELECT 40 AS v")) {
+      String lake =
+          "lake: {prefix: two_, path: '"
+              + mirror.file().resolveSibling("lake").toString().replace("'", "''")
+              + "'}";
+      shard.configure(shard.database().url(), lake).must("sync");
+      shard.database().execute("UPDATE sir SET v = 41");
+      shard.must("sync", "--no-apply");
+
+      assertThat(
+              csv("SELECT sum(v) FROM (FROM public_live.sir UNION ALL FROM two_public_live.sir)"))
+          .containsExactly("42");
+    }
   }
 
   @Test

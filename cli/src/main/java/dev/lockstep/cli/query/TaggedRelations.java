@@ -1,0 +1,85 @@
+package dev.lockstep.cli.query;
+
+import static java.util.Objects.requireNonNull;
+
+import dev.lockstep.core.error.LockstepException;
+import dev.lockstep.core.state.AppliedTable;
+import dev.lockstep.core.state.Shape;
+import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.past.Tags;
+import dev.lockstep.sink.targets.Targets;
+import java.util.LinkedHashMap;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.iceberg.Schema;
+import org.apache.iceberg.Snapshot;
+import org.apache.iceberg.catalog.TableIdentifier;
+
+/** A mirror's targets and live views at one of its tags, under the names of that time. */
+final class TaggedRelations implements Relations {
+  private final Lake lake;
+  private final String tag;
+  private final Relations present;
+  private final ParquetScan scan;
+  private final Map<Integer, AppliedTable> applied;
+  private final Map<TableIdentifier, Integer> byName = new LinkedHashMap<>();
+
+  TaggedRelations(Lake lake, String tag, Relations present, ParquetScan scan) {
+    this.lake = lake;
+    this.tag = tag;
+    this.present = present;
+    this.scan = scan;
+    this.applied = lake.latestRound().byId();
+    new Tags(lake)
+        .find(tag)
+        .ifPresent(
+            found ->
+                found
+                    .tables()
+                    .forEach(
+                        (id, name) ->
+                            byName.putAll(Map.of(name.target(), id, name.liveView(), id))));
+  }
+
+  @Override
+  public Optional<Relation> find(TableIdentifier id) {
+    Integer table = byName.get(id);
+    if (table != null) {
+      return Optional.of(tagged(table).orElseThrow(() -> untagged(id)));
+    } else if (applied.values().stream()
+        .map(AppliedTable::name)
+        .anyMatch(
+            name -> name != null && (name.target().equals(id) || name.liveView().equals(id)))) {
+      throw untagged(id);
+    }
+    return present.find(id);
+  }
+
+  @Override
+  public Map<TableIdentifier, Schema> list() {
+    Map<TableIdentifier, Schema> all = new LinkedHashMap<>();
+    byName.forEach(
+        (id, table) -> tagged(table).ifPresent(relation -> all.put(id, relation.schema())));
+    return all;
+  }
+
+  private Optional<Relation> tagged(int table) {
+    Shape shape = Optional.ofNullable(applied.get(table)).map(AppliedTable::shape).orElse(null);
+    return new Targets(lake)
+        .current(table)
+        .filter(target -> target.refs().containsKey(tag))
+        .map(
+            target -> {
+              Snapshot snapshot = target.snapshot(tag);
+              Schema schema = requireNonNull(target.schemas().get(snapshot.schemaId()));
+              return new Relation(
+                  schema, shape, need -> scan.sql(target, snapshot.snapshotId(), schema, need));
+            });
+  }
+
+  private LockstepException untagged(TableIdentifier id) {
+    return LockstepException.refused(
+        "no table had the name " + id + " at the tag " + tag,
+        "`SHOW TABLES` lists those that it has");
+  }
+}

@@ -1,0 +1,117 @@
+package dev.lockstep.cli;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.lockstep.sink.lake.Lake;
+import java.nio.file.Path;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
+
+/** The rules that keep, retype and describe rows. */
+class TreatmentTest {
+  @TempDir private Path folder;
+
+  @Test
+  void keptPartitionsAndHistoriesOutlastCopiesAndChangesOfType() {
+    try (Mirror mirror =
+        new Mirror(
+            folder,
+            "CREATE TABLE e (day int PRIMARY KEY, n int) PARTITION BY LIST (day)",
+            "CREATE TABLE e1 PARTITION OF e FOR VALUES IN (1, 3); CREATE TABLE e2 PARTITION OF e FOR VALUES IN (2)",
+            "INSERT INTO e VALUES (1, 10), (2, 20)")) {
+      mirror
+          .configure(
+              mirror.database().url(),
+              "tables: {public.e: {removed-partitions: keep, history: true}}")
+          .must("sync");
+      mirror
+          .database()
+          .execute(
+              "UPDATE e SET n = 0; UPDATE e SET n = day + 10; INSERT INTO e VALUES (3, 30)",
+              "DROP TABLE e1",
+              "ALTER TABLE e ALTER n TYPE bigint; ALTER TABLE e RENAME n TO m; ALTER TABLE e RENAME TO f");
+      mirror.must("sync");
+
+      assertThat(mirror.rows("SELECT day, m FROM public_live.f ORDER BY 1"))
+          .containsExactly("1,11", "2,12", "3,30");
+      assertThat(
+              mirror.rows(
+                  "SELECT day, m, _valid_to IS NULL FROM public_history.f ORDER BY day, _valid_from"))
+          .containsExactly("1,10,false", "1,11,true", "2,20,false", "2,12,true", "3,30,true");
+      mirror.must("verify");
+    }
+  }
+
+  @Test
+  void typesAndCommentsFollowTheirColumns() {
+    try (Mirror mirror =
+        new Mirror(
+            folder,
+            "CREATE TABLE t (id uuid PRIMARY KEY, at time, price money, rate numeric, tags int[])",
+            "INSERT INTO t VALUES ('ffffffff-0000-0000-0000-000000000001', '24:00', -1234.5, 0.00001, '{1}')",
+            "COMMENT ON TABLE t IS 'Prices'; COMMENT ON COLUMN t.at IS 'Soon gone'")) {
+      assertThat(mirror.must("check").out()).contains("public.t.price", "public.t.rate");
+      String rule =
+          "tables: {public.t: {types: {id: uuid, at: time, price: decimal(19,2), rate: 'decimal(9, 4)', tags: string}}}";
+      mirror.configure(mirror.database().url(), rule).must("sync");
+      mirror
+          .database()
+          .execute(
+              "ALTER TABLE t RENAME price TO cost; UPDATE t SET rate = 2",
+              "INSERT INTO t VALUES ('00000000-0000-0000-0000-000000000002', '12:30:01.5', 1, 0.00001, NULL)",
+              "COMMENT ON COLUMN t.at IS NULL; COMMENT ON COLUMN t.cost IS 'Net'");
+      mirror.must("sync");
+
+      assertThat(
+              mirror.rows(
+                  "SELECT typeof(id), \"at\", _exact.\"at\", cost * rate, _exact.rate, tags FROM public.t ORDER BY cost"))
+          .containsExactly(
+              "UUID,23:59:59.999999,24:00:00,-2469.000000,,{1}",
+              "UUID,12:30:01.5,,0.000000,0.00001,");
+      mirror.must("verify");
+      try (Lake lake = mirror.lake()) {
+        Table target = lake.load(TableIdentifier.of("public", "t"));
+        assertThat(target.properties()).containsEntry("comment", "Prices");
+        assertThat(target.schema().findField("cost").doc()).isEqualTo("Net");
+        assertThat(target.schema().findField("at").doc()).isNull();
+      }
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          t: {mask-columns: {emial: redact}} | did you mean email
+          t: {mask-columns: {email: hash}} | needs a secret
+          t: {mask-columns: {email: blur}} | is not a mask
+          t: {mask-columns: {id: redact}} | a key cannot have this mask
+          t: {types: {emial: string}} | did you mean email
+          t: {types: {email: uuid}} | cannot be uuid
+          t: {types: {id: "decimal(39,2)"}} | Iceberg has no
+          t: {where: "emial = ''"} | "emial" does not exist
+          t: {where: "id > random()"} | refuses the where of public.t
+          t: {where: "true); DROP TABLE t; --"} | not one plain condition
+          keyless: {history: true} | public.keyless has no key
+          """)
+  void aWrongRuleIsRefusedBeforeAnythingIsWritten(String rule, String message) {
+    try (Mirror mirror =
+        new Mirror(
+            folder,
+            "CREATE TABLE t (id int PRIMARY KEY, email text); CREATE TABLE keyless (id int)")) {
+      Outcome outcome =
+          mirror.configure(mirror.database().url(), "tables: {public." + rule + "}").run("sync");
+
+      assertThat(outcome.exitCode()).isNotZero();
+      assertThat(outcome.err()).contains(message);
+      assertThat(folder.resolve("lake")).doesNotExist();
+      assertThat(mirror.database().queryLong("SELECT count(*) FROM pg_publication")).isZero();
+    }
+  }
+}
