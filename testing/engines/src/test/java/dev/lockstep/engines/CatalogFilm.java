@@ -8,6 +8,7 @@ import java.sql.DriverManager;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
+import java.util.ArrayList;
 import java.util.List;
 
 /** Records each commit to an SQLite catalog, and replays them one by one into a copy of it. */
@@ -33,11 +34,21 @@ final class CatalogFilm implements AutoCloseable {
     execute("ATTACH '" + copy.resolve("catalog.db") + "' AS frozen");
   }
 
-  int commits() throws SQLException {
+  /** The first frame, and each in which a row that meets a condition has changed. */
+  List<Integer> frames(String condition) throws SQLException {
+    List<Integer> frames = new ArrayList<>();
     try (Statement statement = connection.createStatement();
-        ResultSet last = statement.executeQuery("SELECT max(frame) FROM film")) {
-      return last.getInt(1);
+        ResultSet row =
+            statement.executeQuery(
+                "SELECT min(frame) FROM (SELECT frame, group_concat(table_name || metadata_location ORDER BY metadata_location) AS state"
+                    + " FROM film WHERE "
+                    + condition
+                    + " GROUP BY frame) GROUP BY state ORDER BY 1")) {
+      while (row.next()) {
+        frames.add(row.getInt(1));
+      }
     }
+    return frames;
   }
 
   /** Makes the copy what the catalog was after this many commits. */

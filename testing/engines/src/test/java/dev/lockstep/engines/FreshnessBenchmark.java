@@ -4,6 +4,7 @@ import static org.awaitility.Awaitility.await;
 
 import dev.lockstep.cli.query.LakeQuery;
 import dev.lockstep.job.TestMirror;
+import dev.lockstep.sink.lake.LocalFileIO;
 import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
@@ -13,10 +14,17 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.Executors;
+import java.util.concurrent.ScheduledExecutorService;
+import java.util.concurrent.TimeUnit;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import java.util.stream.StreamSupport;
+import org.apache.iceberg.io.FileInfo;
 
 /** The time from a commit in the source until a query of the live view has returned it. */
 final class FreshnessBenchmark {
@@ -42,7 +50,9 @@ final class FreshnessBenchmark {
     int seconds = arguments.length > 1 ? Integer.parseInt(arguments[1]) : 180;
     Path folder = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "freshness");
     try (TestMirror mirror = new TestMirror(folder)) {
-      Launcher launcher = new Launcher(mirror, folder, arguments[0]);
+      Launcher launcher =
+          new Launcher(
+              mirror, folder, arguments[0], Stream.of(arguments).skip(2).toArray(String[]::new));
       mirror.execute(
           "CREATE TABLE payments (id int PRIMARY KEY, account int, note text)",
           "CREATE TABLE accounts (id int PRIMARY KEY, balance int)",
@@ -65,6 +75,8 @@ final class FreshnessBenchmark {
   private void measure(LakeQuery query) {
     CompletableFuture<Void> load = CompletableFuture.runAsync(this::commitAll);
     long progressAt = System.nanoTime();
+    ScheduledExecutorService minutes = Executors.newSingleThreadScheduledExecutor();
+    minutes.scheduleAtFixedRate(this::reportMetadata, 1, 1, TimeUnit.MINUTES);
     for (int seen = 0; seen < seenAt.length; ) {
       int newest = newest(query);
       long now = System.nanoTime();
@@ -79,6 +91,7 @@ final class FreshnessBenchmark {
       LockSupport.parkNanos(POLL.toNanos());
     }
     load.join();
+    minutes.shutdown();
     report();
   }
 
@@ -111,6 +124,19 @@ final class FreshnessBenchmark {
     }
   }
 
+  private void reportMetadata() {
+    LongSummaryStatistics files =
+        StreamSupport.stream(
+                new LocalFileIO()
+                    .listPrefix(LocalFileIO.location(mirror.lake().settings().path()))
+                    .spliterator(),
+                false)
+            .filter(file -> file.location().contains("/metadata/"))
+            .mapToLong(FileInfo::size)
+            .summaryStatistics();
+    System.out.printf("metadata: %d files, %.1f MB%n", files.getCount(), files.getSum() / 1e6);
+  }
+
   private void report() {
     int count = seenAt.length;
     double[] delays =
@@ -119,7 +145,7 @@ final class FreshnessBenchmark {
             .sorted()
             .toArray();
     System.out.printf(
-        "%d transactions, %.0f a second: p50 %.1f s, p99 %.1f s, max %.1f s, load %.1f%n",
+        "%d transactions, %.0f a second: p50 %.2f s, p99 %.2f s, max %.2f s, load %.1f%n",
         count,
         count * 1e9 / (committedAt[count - 1] - committedAt[0]),
         delays[count / 2],

@@ -7,16 +7,26 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.stream.Stream;
 
 /** Runs {@code bin/lockstep} as a user does, from this module's folder. */
 final class Launcher {
   private final Path config;
   private final Path log;
 
-  /** Gives the mirror the default timings in place of the tests' short ones. */
-  Launcher(TestMirror mirror, Path folder, String applyInterval) throws IOException {
+  /**
+   * Gives the mirror the default timings in place of the tests' short ones.
+   *
+   * @param settings other keys of the config, each as {@code KEY=VALUE}
+   */
+  Launcher(TestMirror mirror, Path folder, String applyInterval, String... settings)
+      throws IOException {
     mirror.set("capture-interval", "5s").set("visibility-delay", "2s");
     mirror.set("apply-interval", applyInterval);
+    Stream.of(settings)
+        .map(setting -> setting.split("=", 2))
+        .forEach(parts -> mirror.set(parts[0], parts[1]));
+
     config = Files.writeString(folder.resolve("lockstep.yaml"), mirror.yaml());
     log = folder.resolve("lockstep.log");
     System.err.println("Lockstep's log is " + log);

@@ -4,8 +4,10 @@ import static java.util.Objects.requireNonNullElse;
 
 import dev.lockstep.cli.query.LakeQuery;
 import dev.lockstep.core.error.LockstepException;
+import dev.lockstep.core.state.AppliedTable;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
+import dev.lockstep.sink.view.PrintedViews;
 import dev.lockstep.testkit.TestDatabase;
 import dev.lockstep.testkit.TestEngine;
 import java.io.IOException;
@@ -13,6 +15,8 @@ import java.nio.file.Path;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.Map;
 import java.util.Optional;
 
 /** An engine that reads a lake. Trino and Spark are started once, and shared by all tests. */
@@ -86,11 +90,26 @@ abstract class Reader {
     }
   }
 
+  /** What comes before the schema of a printed view. */
+  final String ownCatalog() {
+    return Map.of("trino", "own.", "spark", "spark_catalog.").getOrDefault(toString(), "");
+  }
+
+  /**
+   * Runs what {@code lockstep views} prints. Trino's client would be told the catalog to run it in.
+   */
+  final void createViews(Lake lake, List<AppliedTable> tables) {
+    PrintedViews.For engine = PrintedViews.For.valueOf(toString().toUpperCase(Locale.ROOT));
+    for (String statement : new PrintedViews(lake, engine, "lockstep").statements(tables)) {
+      query(is("trino") ? statement.replaceFirst(" \"", " own.\"") : statement);
+    }
+  }
+
   final boolean is(String name) {
     return toString().equals(name);
   }
 
-  private static final class Separate extends Reader {
+  static final class Separate extends Reader {
     private final TestEngine engine;
 
     Separate(TestEngine engine) {
@@ -104,7 +123,7 @@ abstract class Reader {
 
     @Override
     List<List<String>> query(String sql) {
-      return engine.query(is("spark") ? sql.replace('"', '`') : sql);
+      return engine.query(is("trino") ? sql : sql.replace('"', '`'));
     }
 
     @Override

@@ -16,7 +16,7 @@ enum ScriptedReader {
   CLICKHOUSE("node/bin/node", "clickhouse.js"),
   POLARS("polars/bin/python", "read_polars.py");
 
-  private static final Path PARTS =
+  static final Path PARTS =
       Path.of(
           System.getenv()
               .getOrDefault(

@@ -13,8 +13,8 @@ import java.util.List;
 import java.util.Map;
 
 /**
- * A real Trino or Spark in a process of its own, which ends with this one. It knows one Iceberg
- * catalog at a time, under the name {@code lockstep}, which is also its default.
+ * A real Trino, Spark or Flink in a process of its own, which ends with this one. It knows one
+ * Iceberg catalog at a time, under the name {@code lockstep}, which is also its default.
  */
 public final class TestEngine implements AutoCloseable {
   /** For tests, which end before the optimising compiler pays off. */
@@ -41,7 +41,7 @@ public final class TestEngine implements AutoCloseable {
   public static final class QueryFailedException extends RuntimeException {
     private static final long serialVersionUID = 1L;
 
-    QueryFailedException(String message) {
+    public QueryFailedException(String message) {
       super(message);
     }
   }
@@ -91,6 +91,11 @@ public final class TestEngine implements AutoCloseable {
             .toList());
   }
 
+  /** Starts Flink SQL likewise. Its default catalog stays its own. */
+  public static TestEngine flink(List<String> options) throws IOException, InterruptedException {
+    return new TestEngine("flink", Path.of(System.getProperty("java.home")), options, List.of());
+  }
+
   /** Points the engine at a catalog, by the engine's own properties for one. */
   public void attach(Map<String, String> catalog) {
     exchange("", catalog);
@@ -110,11 +115,16 @@ public final class TestEngine implements AutoCloseable {
                 "fs.local.enabled", "true",
                 "local.location", "/")
             : Map.of(
-                "type", "jdbc",
-                "uri", uri,
-                "warehouse", "file://" + lake,
-                "jdbc.schema-version", "V1",
-                "cache-enabled", "false"));
+                name.equals("flink") ? "catalog-impl" : "type",
+                name.equals("flink") ? "org.apache.iceberg.jdbc.JdbcCatalog" : "jdbc",
+                "uri",
+                uri,
+                "warehouse",
+                "file://" + lake,
+                "jdbc.schema-version",
+                "V1",
+                "cache-enabled",
+                "false"));
   }
 
   /** Every row of a query, with each value as text and a null as {@code NULL}. */

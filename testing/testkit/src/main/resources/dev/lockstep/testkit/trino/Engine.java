@@ -1,5 +1,6 @@
 import io.trino.Session;
 import io.trino.plugin.iceberg.IcebergPlugin;
+import io.trino.plugin.memory.MemoryPlugin;
 import io.trino.spi.type.TimeZoneKey;
 import io.trino.testing.MaterializedRow;
 import io.trino.testing.StandaloneQueryRunner;
@@ -7,7 +8,7 @@ import io.trino.testing.TestingSession;
 import java.util.List;
 import java.util.Map;
 
-/** A one-node Trino, which listens on the loopback address alone. */
+/** A one-node Trino, which listens on the loopback address alone, and keeps views in "own". */
 final class Engine {
   private static final String CATALOG = "lockstep";
 
@@ -23,6 +24,8 @@ final class Engine {
             .build();
     runner = new StandaloneQueryRunner(session);
     runner.installPlugin(new IcebergPlugin());
+    runner.installPlugin(new MemoryPlugin());
+    runner.createCatalog("own", "memory", Map.of());
   }
 
   void attach(Map<String, String> properties) {

@@ -30,6 +30,11 @@
       <version>483</version>
     </dependency>
     <dependency>
+      <groupId>io.trino</groupId>
+      <artifactId>trino-memory</artifactId>
+      <version>483</version>
+    </dependency>
+    <dependency>
       <groupId>org.xerial</groupId>
       <artifactId>sqlite-jdbc</artifactId>
       <version>3.53.4.0</version>
