@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import dev.lockstep.sink.lake.Lake;
 import java.nio.file.Path;
+import java.util.List;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.junit.jupiter.api.Test;
@@ -82,6 +83,63 @@ class TreatmentTest {
     }
   }
 
+  @Test
+  void aVariantIsQueriedByItsFieldsAndGoesBackExactly() {
+    try (Mirror mirror =
+        new Mirror(
+            folder,
+            "CREATE TABLE t (id int PRIMARY KEY, n int, doc jsonb); ALTER TABLE t ALTER doc SET STORAGE EXTERNAL",
+            """
+            INSERT INTO t (id, doc) VALUES (1, '{"total": 1.50, "a": [null, true, "x\\u001b\\n", 0.001, 9007199254740993]}'),
+              (2, '{"total": 1e40}'), (3, (repeat('[', 200) || repeat(']', 200))::jsonb), (4, NULL), (7, 'null'),
+              (5, jsonb_build_object('total', 2, 'long', repeat('z', 9000)))
+            """)) {
+      mirror
+          .configure(
+              mirror.database().url(), "tables: {public.t: {history: true, types: {doc: variant}}}")
+          .must("sync");
+      mirror
+          .database()
+          .execute(
+              "UPDATE t SET n = 1 WHERE id = 5; INSERT INTO t VALUES (6, 0, '{\"total\": 4}')");
+      mirror.must("sync", "--no-apply");
+      assertThat(
+              mirror.rows(
+                  "SELECT sum(doc.total::decimal(9, 2)), count(_exact.doc) FROM public_live.t WHERE id <> 2"))
+          .containsExactly("7.50,2");
+      assertThat(
+              mirror.rows(
+                  "SELECT doc.total::int FROM public_changes.t WHERE _op = 'I' ORDER BY _seq"))
+          .containsExactly("2", "4");
+      String moment = mirror.now();
+      List<String> texts =
+          mirror
+              .database()
+              .query("SELECT coalesce(replace(doc::text, '\\', '\\\\'), '\\N') FROM t ORDER BY id")
+              .stream()
+              .map(row -> row.get(0))
+              .toList();
+      mirror.database().execute("DELETE FROM t WHERE id < 6");
+      mirror.must("sync");
+
+      mirror.must("verify");
+      assertThat(mirror.rows("SELECT count(*) FROM public_history.t WHERE doc.long IS NOT NULL"))
+          .containsExactly("2");
+      assertThat(
+              mirror
+                  .must(
+                      "query",
+                      "--as-of",
+                      moment,
+                      "--format",
+                      "copy",
+                      "SELECT doc, _exact FROM public.t ORDER BY id")
+                  .out()
+                  .lines())
+          .containsExactlyElementsOf(texts);
+    }
+  }
+
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -94,6 +152,7 @@ class TreatmentTest {
           t: {mask-columns: {id: redact}} | a key cannot have this mask
           t: {types: {emial: string}} | did you mean email
           t: {types: {email: uuid}} | cannot be uuid
+          keyless: {types: {doc: variant}} | cannot be variant
           t: {types: {id: "decimal(39,2)"}} | Iceberg has no
           t: {where: "emial = ''"} | "emial" does not exist
           t: {where: "id > random()"} | refuses the where of public.t
@@ -104,7 +163,7 @@ class TreatmentTest {
     try (Mirror mirror =
         new Mirror(
             folder,
-            "CREATE TABLE t (id int PRIMARY KEY, email text); CREATE TABLE keyless (id int)")) {
+            "CREATE TABLE t (id int PRIMARY KEY, email text); CREATE TABLE keyless (id int, doc jsonb)")) {
       Outcome outcome =
           mirror.configure(mirror.database().url(), "tables: {public." + rule + "}").run("sync");
 

@@ -135,7 +135,8 @@ public final class Window {
             .filter(leaf -> !from.roots().containsKey(leaf))
             .collect(Collectors.toSet());
     Map<Long, Integer> copies = new HashMap<>();
-    for (Event event : events(table, mirrored, gap)) {
+    List<Event> events = events(table, mirrored, gap);
+    for (Event event : events) {
       long leaf = requireNonNullElse(event.leaf(), table.oid());
       if (event.operation().equals(ChangelogSchema.TRUNCATE)) {
         truncated.computeIfAbsent(event.xid(), xid -> new HashSet<>()).add(leaf);
@@ -169,24 +170,37 @@ public final class Window {
       gap.accept("its mirror is paused or has lost changes");
     }
     List<RowChange> changes = net.result();
-    if (!changes.isEmpty() && mirrored.rules().where() != null) {
-      gap.accept("the mirror has only some of its rows, so an update may look like a delete");
-    }
-    if (!changes.isEmpty() && !mirrored.rules().types().isEmpty()) {
-      gap.accept("the mirror gives some of its columns other types");
-    }
-    Set<Integer> leftOut = mirrored.choice().leftOut().keySet();
-    if (changes.isEmpty() || leftOut.isEmpty()) {
+    // A change to what a rule hides nets to nothing, and one outside a filter leaves no event at
+    // all.
+    if (changes.isEmpty() && events.isEmpty() && mirrored.rules().where() == null) {
       return changes;
     }
-    gap.accept(
-        "the mirror leaves out "
-            + (mirrored.choice().masks().isEmpty() ? "" : "or masks ")
-            + "some of its columns");
+    Optional<String> treated = treatment(mirrored);
+    if (treated.isPresent()) {
+      gap.accept(treated.get());
+      return List.of();
+    }
+    Set<Integer> leftOut = mirrored.choice().leftOut().keySet();
+    if (leftOut.isEmpty()) {
+      return changes;
+    }
+    gap.accept("the mirror leaves out some of its columns");
     // A new table is read from the database, and its rows may be stored with a plan or a conflict.
     return changes.stream()
         .map(change -> change.map(row -> row.only(column -> !leftOut.contains(column))))
         .toList();
+  }
+
+  /** Why the mirror's rows are not the database's, so that none of them may be written back. */
+  private static Optional<String> treatment(MirroredTable mirrored) {
+    if (mirrored.rules().where() != null) {
+      return Optional.of("the mirror has only some of its rows, so its changes are unknown");
+    } else if (!mirrored.choice().masks().isEmpty()) {
+      return Optional.of("the mirror masks some of its columns");
+    }
+    return mirrored.rules().types().isEmpty()
+        ? Optional.empty()
+        : Optional.of("the mirror gives some of its columns other types");
   }
 
   private List<Event> events(Relation table, MirroredTable mirrored, Consumer<String> gap) {

@@ -25,6 +25,8 @@ import org.apache.iceberg.io.InputFile;
 import org.apache.iceberg.parquet.ParquetSchemaUtil;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.apache.iceberg.variants.PhysicalType;
+import org.apache.iceberg.variants.Variant;
 import org.apache.parquet.hadoop.ParquetFileReader;
 import org.apache.parquet.schema.LogicalTypeAnnotation;
 import org.apache.parquet.schema.MessageType;
@@ -98,7 +100,11 @@ final class CopyOutput {
     return row -> {
       StructLike texts = textPlace < 0 ? null : row.get(exactPlace, StructLike.class);
       String text = texts == null ? null : texts.get(textPlace, String.class);
-      return text != null ? text : Texts.print(type, row.get(place, Object.class));
+      Object value = row.get(place, Object.class);
+      // DuckDB writes NULL as a variant's null. The source's own null has its text.
+      boolean isNull =
+          value instanceof Variant variant && variant.value().type() == PhysicalType.NULL;
+      return text != null || isNull ? text : Texts.print(type, value);
     };
   }
 
@@ -122,6 +128,7 @@ final class CopyOutput {
       case TIME -> ValueType.of(ValueType.Kind.TIME);
       case STRING -> ValueType.of(ValueType.Kind.STRING);
       case UUID -> ValueType.of(ValueType.Kind.UUID);
+      case VARIANT -> ValueType.of(ValueType.Kind.VARIANT);
       case BINARY -> ValueType.of(ValueType.Kind.BYTEA);
       case DECIMAL ->
           ValueType.decimal(

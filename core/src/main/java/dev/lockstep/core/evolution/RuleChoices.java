@@ -79,7 +79,7 @@ final class RuleChoices {
           .or(
               () ->
                   Optional.ofNullable(rules.types().get(column.number()))
-                      .flatMap(chosen -> ChosenTypes.of(column.type(), chosen.type())))
+                      .flatMap(chosen -> ChosenTypes.of(table, column, chosen.type())))
           .filter(type -> !type.equals(ValueTypes.of(column.type())))
           .ifPresent(type -> types.put(column.number(), type));
     }

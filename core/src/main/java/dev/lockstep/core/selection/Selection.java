@@ -2,6 +2,7 @@ package dev.lockstep.core.selection;
 
 import dev.lockstep.core.state.ColumnRule;
 import dev.lockstep.core.value.MaskKey;
+import dev.lockstep.core.value.ValueType;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -189,9 +190,11 @@ public final class Selection {
             .orElse(defaultDeletes));
   }
 
-  /** Whether any table may get deletion vectors. */
-  public boolean usesVectors() {
-    return defaultDeletes == DeleteMode.VECTOR
+  /** Whether any table may get deletion vectors or variants. */
+  public boolean needsFormat3() {
+    return treatments().values().stream()
+            .anyMatch(rule -> rule.types().containsValue(ValueType.of(ValueType.Kind.VARIANT)))
+        || defaultDeletes == DeleteMode.VECTOR
         || tableRules.stream().anyMatch(rule -> rule.deletes() == DeleteMode.VECTOR);
   }
 

@@ -2,7 +2,9 @@ package dev.lockstep.core.value;
 
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.error.Spelling;
+import dev.lockstep.core.source.ColumnDescription;
 import dev.lockstep.core.source.SourceType;
+import dev.lockstep.core.source.TableDescription;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.Set;
@@ -36,15 +38,20 @@ public final class ChosenTypes {
       case "string" -> ValueType.of(ValueType.Kind.STRING);
       case "uuid" -> ValueType.of(ValueType.Kind.UUID);
       case "time" -> ValueType.of(ValueType.Kind.TIME);
+      case "variant" -> ValueType.of(ValueType.Kind.VARIANT);
       default ->
           throw LockstepException.usage(
               Spelling.quote(text) + " is not a type that a column can be given",
-              "write decimal(18,4), uuid, time or string");
+              "write decimal(18,4), uuid, time, variant or string");
     };
   }
 
-  /** The type that a column of the source then has, unless its values cannot have that one. */
-  public static Optional<ValueType> of(SourceType source, ValueType chosen) {
+  /** The type that a column then has, unless it cannot have that one. */
+  public static Optional<ValueType> of(
+      TableDescription table, ColumnDescription column, ValueType chosen) {
+    SourceType source = column.type();
+    // No engine compares variants, so a delete could not find its row by one.
+    boolean identifies = table.key().isEmpty() || table.key().contains(column.number());
     if (chosen.kind() == ValueType.Kind.DECIMAL && source.name().equals("money")) {
       return Optional.of(ValueType.money(chosen.precision(), chosen.scale()));
     }
@@ -53,6 +60,7 @@ public final class ChosenTypes {
           case DECIMAL -> NUMBERS.contains(source.name());
           case UUID -> source.name().equals("uuid");
           case TIME -> source.name().equals("time");
+          case VARIANT -> source.name().matches("jsonb?") && !identifies;
           default -> true;
         };
     return fits ? Optional.of(chosen) : Optional.empty();

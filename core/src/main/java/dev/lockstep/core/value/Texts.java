@@ -14,6 +14,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.util.DateTimeUtil;
+import org.apache.iceberg.variants.Variant;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -44,6 +45,7 @@ public final class Texts {
       case INT, LONG, FLOAT, DOUBLE, STRING, UUID -> value.toString();
       case TIME ->
           DateTimeFormatter.ISO_LOCAL_TIME.format(DateTimeUtil.timeFromMicros((Long) value));
+      case VARIANT -> VariantText.print((Variant) value);
       case COMMIT_TIME -> TimeParser.print((Long) value, "+00");
       case DECIMAL, MONEY -> ((BigDecimal) value).stripTrailingZeros().toPlainString();
       case DATE -> date(LocalDate.ofEpochDay((Integer) value));

@@ -35,6 +35,7 @@ public abstract class ValueParser {
       case DATE, TIMESTAMP, TIMESTAMPTZ -> new TimeParser(type.kind());
       case MONEY, UUID, TIME -> new ChosenParser(type);
       case COMMIT_TIME -> new TimeParser(ValueType.Kind.TIMESTAMPTZ);
+      case VARIANT -> new VariantParser();
       case LIST -> new ArrayParser(type);
       case STRUCT -> new CompositeParser(type);
     };

@@ -39,6 +39,8 @@ public record ValueType(
     MONEY,
     UUID,
     TIME,
+    VARIANT,
+
     /** The time of a commit, which no column of the source has, and which always fits. */
     COMMIT_TIME
   }
@@ -70,7 +72,7 @@ public record ValueType(
   /** Whether some value of the source does not fit, so that its text must be kept beside it. */
   public boolean canBeInexact() {
     return switch (kind) {
-      case DECIMAL, MONEY, TIME, DATE, TIMESTAMP, TIMESTAMPTZ, LIST -> true;
+      case DECIMAL, MONEY, TIME, VARIANT, DATE, TIMESTAMP, TIMESTAMPTZ, LIST -> true;
       case STRUCT -> fields.stream().anyMatch(field -> field.type().canBeInexact());
       default -> false;
     };
@@ -93,6 +95,7 @@ public record ValueType(
       case DOUBLE -> Types.DoubleType.get();
       case UUID -> Types.UUIDType.get();
       case TIME -> Types.TimeType.get();
+      case VARIANT -> Types.VariantType.get();
       case DECIMAL, MONEY -> Types.DecimalType.of(precision, scale);
       case DATE -> Types.DateType.get();
       case TIMESTAMP -> Types.TimestampType.withoutZone();

@@ -165,7 +165,7 @@ public final class TableApplier {
 
   private static Schema schema(MirroredTable table, TableEdit edit, boolean erasing) {
     Schema schema = TargetSchema.commented(table.shape(), table.comments());
-    boolean takesNew = edit.metadata().formatVersion() >= Layouts.FORMAT_3 && !erasing;
+    boolean takesNew = edit.metadata().formatVersion() >= TableEdit.FORMAT_3 && !erasing;
     return InitialDefaults.forTarget(schema, table.shape(), edit.metadata().schema(), takesNew);
   }
 

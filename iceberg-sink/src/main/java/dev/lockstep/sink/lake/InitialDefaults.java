@@ -93,7 +93,8 @@ public final class InitialDefaults {
           case DATE -> isPlainDay((Integer) value);
           case TIMESTAMP, TIMESTAMPTZ -> isPlainDay(Math.floorDiv((Long) value, MICROS_PER_DAY));
           case STRING -> value.toString().length() <= LONGEST_TEXT;
-          case BYTEA, GEOMETRY, VECTOR, LIST, STRUCT, MONEY, UUID, TIME, COMMIT_TIME -> false;
+          case BYTEA, GEOMETRY, VECTOR, LIST, STRUCT, MONEY, UUID, TIME, VARIANT, COMMIT_TIME ->
+              false;
         };
     return Optional.of(value instanceof CharSequence ? value.toString() : value)
         .filter(any -> plain);

@@ -1,5 +1,6 @@
 package dev.lockstep.sink.lake;
 
+import dev.lockstep.core.value.VariantText;
 import java.nio.ByteBuffer;
 import java.util.List;
 import java.util.regex.Matcher;
@@ -8,6 +9,7 @@ import java.util.stream.IntStream;
 import org.apache.avro.util.Utf8;
 import org.apache.iceberg.ContentFile;
 import org.apache.iceberg.StructLike;
+import org.apache.iceberg.variants.Variant;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -46,7 +48,10 @@ public final class LargeRows {
     long weight = OBJECT_BYTES;
     if (value == null || value instanceof Number || value instanceof Boolean) {
       return weight;
-    } else if (value instanceof Utf8 || value instanceof String || value instanceof ByteBuffer) {
+    } else if (value instanceof Utf8
+        || value instanceof String
+        || value instanceof ByteBuffer
+        || value instanceof Variant) {
       weight += length(value);
     } else if (value instanceof List<?> list) {
       weight += list.stream().mapToLong(LargeRows::weight).sum();
@@ -79,6 +84,8 @@ public final class LargeRows {
       return text.getByteLength();
     } else if (value instanceof String text) {
       return text.length();
+    } else if (value instanceof Variant variant) {
+      return VariantText.size(variant);
     }
     return value instanceof ByteBuffer buffer ? buffer.remaining() : 0;
   }

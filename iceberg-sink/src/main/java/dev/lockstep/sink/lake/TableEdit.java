@@ -38,6 +38,9 @@ import org.apache.iceberg.util.Tasks;
  * every commit that writes files goes through here, where only the table itself is believed.
  */
 public final class TableEdit {
+  /** The format of Iceberg's that has deletion vectors, initial defaults and variants. */
+  public static final int FORMAT_3 = 3;
+
   private static final int RETRIES_AFTER_CONFLICTS = 20;
   private static final int RETRIES_AFTER_FAILURES = 3;
   private static final long NO_DEADLINE = Long.MAX_VALUE;
@@ -92,8 +95,12 @@ public final class TableEdit {
     current = builder.build();
   }
 
-  /** Makes this the schema, with its field ids as they are. */
+  /** Makes this the schema, with its field ids as they are, in a format that has its types. */
   public void setSchema(Schema schema) {
+    if (current.formatVersion() < FORMAT_3
+        && schema.columns().stream().anyMatch(field -> field.type().isVariantType())) {
+      change(builder -> builder.upgradeFormatVersion(FORMAT_3));
+    }
     if (!current.schema().sameSchema(schema)) {
       int lastId = Math.max(current.lastColumnId(), schema.highestFieldId());
       change(builder -> builder.setCurrentSchema(schema, lastId));

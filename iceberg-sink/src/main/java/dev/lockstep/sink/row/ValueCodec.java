@@ -5,10 +5,12 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.lockstep.core.value.Cells;
 import dev.lockstep.core.value.ValueType;
 import dev.lockstep.core.value.Values;
+import dev.lockstep.core.value.VariantText;
 import dev.lockstep.sink.parquet.Row;
 import java.math.BigDecimal;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
+import java.nio.ByteOrder;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.UUID;
@@ -16,6 +18,7 @@ import java.util.function.Consumer;
 import org.apache.avro.util.Utf8;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.util.UUIDUtil;
+import org.apache.iceberg.variants.Variant;
 import org.jspecify.annotations.Nullable;
 
 /** Lake values as bytes that are equal exactly when the values are. */
@@ -72,6 +75,7 @@ public final class ValueCodec {
       case DECIMAL, MONEY ->
           writeBytes(ByteBuffer.wrap(((BigDecimal) value).unscaledValue().toByteArray()));
       case UUID -> writeBytes(UUIDUtil.convertToByteBuffer((UUID) value));
+      case VARIANT -> writeBytes(VariantText.bytes((Variant) value));
       case STRING -> writeText(value.toString());
       case BYTEA, GEOMETRY -> writeBytes(((ByteBuffer) value).duplicate());
       case VECTOR, LIST -> {
@@ -99,6 +103,7 @@ public final class ValueCodec {
       case DOUBLE -> in.getDouble();
       case DECIMAL, MONEY -> new BigDecimal(new BigInteger(readBytes(in)), type.scale());
       case UUID -> UUIDUtil.convert(readBytes(in));
+      case VARIANT -> Variant.from(ByteBuffer.wrap(readBytes(in)).order(ByteOrder.LITTLE_ENDIAN));
       case STRING -> text(readBytes(in));
       case BYTEA, GEOMETRY -> ByteBuffer.wrap(readBytes(in));
       case VECTOR, LIST -> {

@@ -34,8 +34,6 @@ import org.slf4j.LoggerFactory;
  * Once set, these go by field id, so they outlast renames; a dropped column takes its part along.
  */
 public final class Layouts {
-  /** The format of Iceberg's that has deletion vectors and initial defaults. */
-  public static final int FORMAT_3 = 3;
 
   private static final Logger LOG = LoggerFactory.getLogger(Layouts.class);
   private static final String COMMENT = "comment";
@@ -79,9 +77,9 @@ public final class Layouts {
 
   /** Upgrades the format if the layout's deletes need that. Iceberg has no way back. */
   public static void stageFormat(TableEdit edit, TableLayout layout) {
-    boolean upgraded = edit.metadata().formatVersion() >= FORMAT_3;
+    boolean upgraded = edit.metadata().formatVersion() >= TableEdit.FORMAT_3;
     if (layout.deletes() == DeleteMode.VECTOR && !upgraded) {
-      edit.change(builder -> builder.upgradeFormatVersion(FORMAT_3));
+      edit.change(builder -> builder.upgradeFormatVersion(TableEdit.FORMAT_3));
     } else if (layout.deletes() != DeleteMode.VECTOR
         && of(edit.table()).deletes() == DeleteMode.VECTOR) {
       LOG.warn("{} stays at format 3, in which any delete files are vectors", edit.table().name());

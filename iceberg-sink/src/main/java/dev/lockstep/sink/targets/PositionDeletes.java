@@ -3,6 +3,7 @@ package dev.lockstep.sink.targets;
 import static java.util.Objects.requireNonNull;
 
 import dev.lockstep.sink.lake.ParquetFiles;
+import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.parquet.FileDecoder;
 import dev.lockstep.sink.parquet.FileSettings;
 import dev.lockstep.sink.parquet.Row;
@@ -136,7 +137,7 @@ public final class PositionDeletes {
   static List<DeleteFile> write(Table table, List<TargetFile> files, Parts parts) {
     List<Function<PartitionSpec, FileMetadata.Builder>> written = new ArrayList<>();
     ToLongFunction<TargetFile> cost = file -> Cost.FILE + file.deadRows() / 2;
-    if (TableUtil.formatVersion(table) >= Layouts.FORMAT_3) {
+    if (TableUtil.formatVersion(table) >= TableEdit.FORMAT_3) {
       parts.run(
           files,
           cost,

@@ -12,7 +12,6 @@ import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Housekeeping;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.TableEdit;
-import dev.lockstep.sink.targets.Layouts;
 import dev.lockstep.sink.targets.TargetFiles;
 import dev.lockstep.sink.targets.Targets;
 import java.util.ArrayList;
@@ -144,7 +143,7 @@ public final class Erasure {
 
   /** A manifest repeats the schema, which in format 3 may have held an ended column's default. */
   static void finishErasingColumns(TableEdit edit, Shape shape) {
-    if (edit.metadata().formatVersion() >= Layouts.FORMAT_3) {
+    if (edit.metadata().formatVersion() >= TableEdit.FORMAT_3) {
       edit.table().rewriteManifests().clusterBy(file -> 0).commit();
     }
     edit.setProperty(ERASED_PROPERTY, shape.current());

@@ -3,7 +3,6 @@ package dev.lockstep.sink.upkeep;
 import static java.util.stream.Collectors.toSet;
 
 import dev.lockstep.sink.lake.TableEdit;
-import dev.lockstep.sink.targets.Layouts;
 import dev.lockstep.sink.targets.Targets;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -63,7 +62,7 @@ final class Snapshots {
     }
     ExpireSnapshots expiry =
         table.expireSnapshots().expireOlderThan(currentThen.timestampMillis()).retainLast(kept);
-    if (TableUtil.formatVersion(table) >= Layouts.FORMAT_3) {
+    if (TableUtil.formatVersion(table) >= TableEdit.FORMAT_3) {
       // Without the ids, Iceberg deletes a Puffin file with the first of its vectors that expires.
       old.forEach(expiry::expireSnapshotId);
       // An old schema may hold the default of a column that has been dropped since.

@@ -154,7 +154,7 @@ public final class FeedQuery {
     }
     boolean toText = to.typeId() == Type.TypeID.STRING;
     return from.equals(to)
-        || (toText && from.typeId() != Type.TypeID.BINARY)
+        || (toText && from.typeId() != Type.TypeID.BINARY && !from.isVariantType())
         || (isNumber(to) && (isNumber(from) || from.typeId() == Type.TypeID.STRING))
         || (from.typeId() == Type.TypeID.DATE && to.equals(Types.TimestampType.withoutZone()));
   }

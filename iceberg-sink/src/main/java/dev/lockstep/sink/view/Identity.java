@@ -103,7 +103,7 @@ final class Identity {
       case INT, LONG, DECIMAL, MONEY -> Optional.of("0");
       case DATE, TIMESTAMP, TIMESTAMPTZ -> Optional.of("'2000-01-01'");
       case STRING, BYTEA, GEOMETRY -> Optional.of("''");
-      case FLOAT, DOUBLE, VECTOR, LIST, STRUCT, TIME, COMMIT_TIME -> Optional.empty();
+      case FLOAT, DOUBLE, VECTOR, LIST, STRUCT, TIME, VARIANT, COMMIT_TIME -> Optional.empty();
     };
   }
 

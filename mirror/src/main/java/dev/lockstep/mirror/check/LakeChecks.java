@@ -6,7 +6,7 @@ import dev.lockstep.core.state.Boundary;
 import dev.lockstep.mirror.config.MirrorConfig;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.lake.LakeSettings;
-import dev.lockstep.sink.targets.Layouts;
+import dev.lockstep.sink.lake.TableEdit;
 import dev.lockstep.sink.trial.Lack;
 import dev.lockstep.sink.trial.WriteTrial;
 import java.nio.file.Files;
@@ -48,7 +48,7 @@ record LakeChecks(List<Finding> findings, @Nullable Boundary position) {
       WriteTrial.Result result =
           WriteTrial.run(
               lake,
-              config.selection().usesVectors() ? Layouts.FORMAT_3 : 2,
+              config.selection().needsFormat3() ? TableEdit.FORMAT_3 : 2,
               config.eraseWithin() != null);
       return Stream.concat(
               result.lacks().stream().map(LakeChecks::finding),

@@ -91,7 +91,7 @@ final class TreatmentChecks {
                       .anyMatch(old -> old.sourceName().equalsIgnoreCase(name)));
       for (ColumnDescription column : table.columns()) {
         columns.add(column.name());
-        if (column.name().equalsIgnoreCase(name) && ChosenTypes.of(column.type(), type).isEmpty()) {
+        if (column.name().equalsIgnoreCase(name) && ChosenTypes.of(table, column, type).isEmpty()) {
           String message =
               "%s.%s is %s, and cannot be %s in the lake"
                   .formatted(
@@ -102,7 +102,7 @@ final class TreatmentChecks {
           add(
               !wasChosen,
               message,
-              "a decimal takes numeric, integers and money; uuid and time take their own types; string takes any");
+              "a decimal takes numeric, integers and money; uuid and time take their own types; variant takes JSON beside a key; string takes any");
         }
       }
     }

@@ -57,7 +57,7 @@ final class KeyText {
         bytes.get(start);
         quote("\\x" + HexFormat.of().formatHex(start));
       }
-      case VECTOR, LIST, STRUCT -> text.append("...");
+      case VECTOR, LIST, STRUCT, VARIANT -> text.append("...");
     }
   }
 

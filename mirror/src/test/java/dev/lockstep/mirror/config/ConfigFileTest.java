@@ -10,7 +10,11 @@ import dev.lockstep.core.selection.DeleteMode;
 import dev.lockstep.core.selection.OnDestructive;
 import dev.lockstep.core.selection.Selection;
 import dev.lockstep.core.selection.TableLayout;
+import dev.lockstep.core.selection.Treatment;
 import dev.lockstep.core.state.ColumnRule;
+import dev.lockstep.core.value.Mask;
+import dev.lockstep.core.value.MaskKey;
+import dev.lockstep.core.value.ValueType;
 import dev.lockstep.sink.lake.Housekeeping;
 import dev.lockstep.sink.lake.LakeSettings;
 import java.io.ByteArrayInputStream;
@@ -60,6 +64,12 @@ class ConfigFileTest {
           partition-by: [Day(placed), bucket(16, id)]
           sort-by: [placed DESC, id asc]
           deletes: rewrite
+          mask-columns: {Email: Hash, phone: last(4)}
+          types: {total: decimal(18, 4)}
+          where: WHERE region = 'eu';
+          history: no
+
+          removed-partitions: Keep
           properties: {write.parquet.compression-codec: gzip}
       capture-interval: 1s
       apply-interval: 2m
@@ -68,6 +78,7 @@ class ConfigFileTest {
       retention: 5d
       query-age: 6m
       erase-within: 7h
+      mask-key: pepper
       parallelism: 8
       on-lost-slot: resync
       copy: {tables: 9, connections: 10, max-rate: 11 MB/s}
@@ -143,7 +154,8 @@ class ConfigFileTest {
     assertThat(selection.lakeSchema("public")).isEqualTo("shop");
     assertThat(selection.lakeTable("public", "orders")).contains("sales");
     assertThat(selection.columns("public", "orders"))
-        .contains(new ColumnRule(List.of("id", "placed", "card"), List.of("card")));
+        .contains(
+            new ColumnRule(List.of("id", "placed", "card"), List.of("card", "Email", "phone")));
     assertThat(selection.layout("public", "orders"))
         .isEqualTo(
             new TableLayout(
@@ -152,6 +164,16 @@ class ConfigFileTest {
                 Map.of("write.parquet.compression-codec", "gzip"),
                 DeleteMode.REWRITE));
     assertThat(selection.layout("public", "other").deletes()).isEqualTo(DeleteMode.VECTOR);
+    Mask hash = new Mask(Mask.Method.HASH, 0, new MaskKey("pepper").fingerprint());
+    assertThat(selection.treatment("public", "orders"))
+        .isEqualTo(
+            new Treatment(
+                Map.of("Email", hash, "phone", new Mask(Mask.Method.LAST, 4, "")),
+                Map.of("total", ValueType.decimal(18, 4)),
+                "region = 'eu'",
+                false,
+                true));
+    assertThat(config.toString()).doesNotContain("pepper");
   }
 
   @Test
