@@ -1,4 +1,5 @@
 package dev.lockstep.job;
+import org.apache.iceberg.util.SnapshotUtil;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -64,7 +65,12 @@ class CatalogUpkeepTest extends MirrorSuite {
 
     target.rewriteManifests().clusterBy(file -> 0).commit();
     long compacted = target.currentSnapshot().snapshotId();
-    TestMirror.waitFor(() -> mirror.table("public.t").applied().snapshotId() == compacted);
+    // The view's snapshot is one that says where it stands, which the catalog's does not.
+    TestMirror.waitFor(
+        () -> {
+          long named = mirror.table("public.t").applied().snapshotId();
+          return SnapshotUtil.isParentAncestorOf(mirror.target("public.t"), named, compacted);
+        });
   }
 
   @Test
@@ -97,7 +103,9 @@ class CatalogUpkeepTest extends MirrorSuite {
 
     TestMirror.waitFor(
         () -> {
-          new Upkeep(lake, mirror.config().resolve().lifetimes()).changelog(1);
+          Upkeep upkeep = new Upkeep(lake, mirror.config().resolve().lifetimes());
+          upkeep.target(1, false);
+          upkeep.changelog(1);
           return Changelogs.trimmedUpTo(lake.load(lake.changelogId(1)))
               >= mirror.table("public.t").applied().mark().batch();
         });

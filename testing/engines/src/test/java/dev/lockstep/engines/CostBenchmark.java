@@ -13,6 +13,17 @@ import java.util.function.Consumer;
 
 /** How much longer a query takes on a live view than on its target, with 1% of the rows changed. */
 final class CostBenchmark {
+  /** With a place for the number of rows. */
+  static final String ORDERS =
+          """
+          CREATE TABLE orders AS
+          SELECT n::bigint AS id, abs(hashint4(n) %% 1000) AS customer,
+            (abs(hashint4(-n) %% 100000) / 100.0)::numeric(12, 2) AS amount,
+            timestamptz '2025-01-01' + n * interval '1 second' AS placed_at, md5(n::text) AS note
+          FROM generate_series(1, %s) n;
+          ALTER TABLE orders ADD PRIMARY KEY (id)
+          """;
+
   private static final int ROWS = 2_000_000;
   private static final int WARM_UP = 5;
   private static final Map<String, String> QUERIES =
@@ -34,25 +45,21 @@ final class CostBenchmark {
     try (TestMirror mirror = new TestMirror(folder)) {
       Launcher launcher = new Launcher(mirror, folder, "1h");
       mirror.execute(
-          """
-          CREATE TABLE orders AS
-          SELECT n::bigint AS id, abs(hashint4(n) %% 1000) AS customer,
-            (abs(hashint4(-n) %% 100000) / 100.0)::numeric(12, 2) AS amount,
-            timestamptz '2025-01-01' + n * interval '1 second' AS placed_at, md5(n::text) AS note
-          FROM generate_series(1, %s) n;
-          ALTER TABLE orders ADD PRIMARY KEY (id)
-          """
-              .formatted(ROWS));
+ORDERS.formatted(ROWS));
       launcher.run("sync");
       mirror.execute("UPDATE orders SET amount = amount + 1 WHERE id % 100 = 0");
       launcher.run("sync", "--no-apply");
 
       compare("lockstep query", 1, runs, sql -> launcher.run("query", sql));
-      for (Reader reader : Reader.start(List.of("-XX:+UseParallelGC"))) {
+      List<Reader> readers = Reader.start(List.of("-XX:+UseParallelGC"));
+      for (Reader reader : readers) {
         reader.attach(mirror.lake().settings().path(), mirror.lake().settings());
         checkThatTheViewMerges(mirror, reader);
         compare(reader.toString(), WARM_UP, runs, reader::query);
       }
+      launcher.run("sync");
+      System.out.println("With nothing unapplied:");
+      readers.forEach(reader -> compare(reader.toString(), WARM_UP, runs, reader::query));
     }
     System.exit(0);
   }
