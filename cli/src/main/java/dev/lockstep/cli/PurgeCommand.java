@@ -1,5 +1,6 @@
 package dev.lockstep.cli;
 
+import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.lockstep.core.error.LockstepException;
@@ -21,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.stream.IntStream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 import picocli.CommandLine.Parameters;
@@ -48,11 +50,22 @@ final class PurgeCommand extends MirrorCommand {
     requireStarted(config);
     try (Lake lake = Lake.open(config.lake())) {
       Purges purges = new Purges(lake, config.lifetimes());
-      named(lake.batches().latest().orElseThrow()).forEach(purges::requirePossible);
+      Batch latest = lake.batches().latest().orElseThrow();
+      Map<String, Integer> histories = orphanedHistories(lake, latest);
+      names.removeAll(histories.keySet());
+      named(latest).forEach(purges::requirePossible);
       if (!confirmed) {
         throw LockstepException.usage(
             "this deletes values for good, with the earlier snapshots of their tables, and running queries may fail",
             "to go on, add --yes");
+      }
+      histories.forEach(
+          (name, id) ->
+              out()
+                  .println(
+                      purges.history(id) ? "Deleted " + name + "." : "There is no " + name + "."));
+      if (names.isEmpty()) {
+        return 0;
       }
       List<MirroredTable> tables = named(CatchUp.now(portable));
       List<MirroredTable> gone = tables.stream().filter(MirroredTable::isGone).toList();
@@ -89,6 +102,9 @@ final class PurgeCommand extends MirrorCommand {
    * A name stands for every table that has had it, as one may have been dropped and created again.
    */
   private List<MirroredTable> named(Batch batch) {
+    if (names.isEmpty()) {
+      return List.of();
+    }
     Map<String, TableStatus> latest = new LinkedHashMap<>();
     batch
         .end()
@@ -104,6 +120,17 @@ final class PurgeCommand extends MirrorCommand {
     return batch.end().tables().stream()
         .filter(table -> wanted.contains(table.source().qualifiedName()))
         .toList();
+  }
+
+  /** Once a dropped table is forgotten, its history goes by its own name. */
+  private Map<String, Integer> orphanedHistories(Lake lake, Batch batch) {
+    return IntStream.range(1, batch.end().nextTableId())
+        .filter(
+            id ->
+                batch.end().table(id).isEmpty()
+                    && names.contains(lake.parkedHistoryId(id).toString()))
+        .boxed()
+        .collect(toMap(id -> lake.parkedHistoryId(id).toString(), id -> id));
   }
 
   /** The job deletes a mirrored table's files, as it alone knows which it is about to commit. */

@@ -129,6 +129,39 @@ class PrivacyTest {
         .containsExactly("2");
   }
 
+  @Test
+  void aMaskReachesDefaultsAndHistoriesThatAreNoLongerKept() throws IOException {
+    String note = "mask-columns: {note: redact";
+    start(
+        "tables: {public.t: {history: true, " + note + "}}}",
+        "CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'PRIVATE')",
+        "ALTER TABLE t ADD note text DEFAULT 'SECRET'");
+    assertThat(mirror.filesWith("SECRET")).isEmpty();
+
+    configure("tables: {public.t: {leave-out-columns: [v], " + note + "}}}").must("sync");
+    configure("tables: {public.t: {" + note + ", v: redact}}}").must("sync");
+
+    assertThat(mirror.filesWith("PRIVATE")).isEmpty();
+    assertThat(mirror.rows("SELECT id, v FROM public_history.t")).containsExactly("1,");
+    configure("tables: {public.t: {history: true, " + note + ", v: redact}}}").must("sync");
+    assertThat(mirror.rows("SELECT v FROM public_history.t WHERE _valid_to IS NULL"))
+        .containsExactly("***");
+  }
+
+  @Test
+  void noTagShowsOrTakesWhatARuleKeepsOut() {
+    start(
+        "", "CREATE TABLE t (id int PRIMARY KEY, v numeric[]); INSERT INTO t VALUES (1, '{NaN}')");
+    String before = mirror.now();
+    mirror.must("tag", "early");
+
+    configure("tables: {public.t: {leave-out-columns: [v]}}");
+    sync("INSERT INTO t VALUES (2)");
+
+    assertThat(mirror.rows("FROM public.t", "--as-of", "early")).containsExactly("1");
+    assertThat(mirror.run("tag", "late", "--at", before).err()).contains("a rule now keeps out");
+  }
+
   private void start(String config, String... scripts) {
     mirror = new Mirror(folder, scripts);
     configure(config).must("sync");

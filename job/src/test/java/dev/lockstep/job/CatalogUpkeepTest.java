@@ -1,5 +1,4 @@
 package dev.lockstep.job;
-import org.apache.iceberg.util.SnapshotUtil;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -16,6 +15,7 @@ import org.apache.iceberg.RewriteFiles;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableProperties;
+import org.apache.iceberg.util.SnapshotUtil;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 

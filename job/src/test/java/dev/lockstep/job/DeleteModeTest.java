@@ -127,7 +127,7 @@ class DeleteModeTest extends MirrorSuite {
   @Tag("faults")
   @Test
   void dropsAPartitionColumnAfterExpiryHasRemovedTheUnusedSpecs() {
-    mirror.set("lake", "{deletes: vector}").set("query-age", "1s");
+    mirror.set("lake", "{deletes: vector}").set("query-age", "1s").set("retention", "1s");
     mirror.set("tables", "{public.t: {partition-by: [v]}}").execute(TABLE).start().assertMirrored();
     mirror.execute("INSERT INTO t VALUES (0)").settle();
     TestMirror.waitFor(() -> mirror.target("public.t").specs().size() == 1);
@@ -138,7 +138,7 @@ class DeleteModeTest extends MirrorSuite {
   @Tag("faults")
   @Test
   void keepsAPuffinFileWhileAnyOfItsVectorsIsLive() throws IOException {
-    mirror.set("lake", "{deletes: vector}").set("query-age", "1s");
+    mirror.set("lake", "{deletes: vector}").set("query-age", "1s").set("retention", "1s");
     mirror.set("tables", "{public.t: {partition-by: ['truncate(1000, id)']}}");
     mirror.execute(TABLE, "INSERT INTO t SELECT generate_series(1001, 1200)").sync();
     mirror.execute("DELETE FROM t WHERE id IN (1, 1001)").sync();

@@ -11,7 +11,8 @@ class ExpiryPropertiesTest extends MirrorSuite {
   @Test
   void keepSnapshotsBeyondTheQueryAge() {
     mirror
-        .set("query-age", "1s").set("retention", "1s")
+        .set("query-age", "1s")
+        .set("retention", "1s")
         .set(
             "tables",
             """

@@ -4,7 +4,6 @@ import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.name.LakeName;
 import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.Column;
-import dev.lockstep.core.state.ColumnChoice;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.Shape;
 import dev.lockstep.sink.lake.InitialDefaults;
@@ -102,14 +101,8 @@ final class PastRelations implements Relations {
 
   /** What a rule keeps out today stays out, though the lake may still have it. */
   private static Schema schema(MirroredTable table, Shape then) {
-    ColumnChoice choice = table.choice();
     List<Column> shown =
-        then.columnsAt(then.current()).stream()
-            .filter(
-                column ->
-                    !choice.leftOut().containsKey(column.number())
-                        || (column.type().mask() != null && !choice.omits(column.number())))
-            .toList();
+        then.columnsAt(then.current()).stream().filter(table.choice()::allows).toList();
     return TargetSchema.of(shown, then.version(then.current()));
   }
 }

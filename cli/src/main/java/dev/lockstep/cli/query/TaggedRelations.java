@@ -1,19 +1,25 @@
 package dev.lockstep.cli.query;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.state.AppliedTable;
+import dev.lockstep.core.state.Column;
+import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.Shape;
 import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.past.Moment;
 import dev.lockstep.sink.past.Tags;
 import dev.lockstep.sink.targets.Targets;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.stream.IntStream;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.types.TypeUtil;
+import org.apache.iceberg.util.SnapshotUtil;
 
 /** A mirror's targets and live views at one of its tags, under the names of that time. */
 final class TaggedRelations implements Relations {
@@ -71,10 +77,29 @@ final class TaggedRelations implements Relations {
         .map(
             target -> {
               Snapshot snapshot = target.snapshot(tag);
-              Schema schema = requireNonNull(target.schemas().get(snapshot.schemaId()));
+              Schema schema =
+                  TypeUtil.selectNot(
+                      SnapshotUtil.schemaFor(target, snapshot.snapshotId()),
+                      forbiddenFields(table));
               return new Relation(
                   schema, shape, need -> scan.sql(target, snapshot.snapshotId(), schema, need));
             });
+  }
+
+  /** What a rule keeps out today stays out, though the tag has it. */
+  private Set<Integer> forbiddenFields(int id) {
+    Set<Integer> fields = new HashSet<>();
+    for (MirroredTable table : Moment.lastBatch(lake).end().table(id).stream().toList()) {
+      for (Column column : table.shape().columns()) {
+        if (!table.choice().allows(column)) {
+          int nested = column.type().nestedIds();
+          fields.add(column.targetId());
+          fields.add(column.targetId() + 1);
+          IntStream.range(0, nested).forEach(i -> fields.add(column.targetId() + 2 + i));
+        }
+      }
+    }
+    return fields;
   }
 
   private LockstepException untagged(TableIdentifier id) {

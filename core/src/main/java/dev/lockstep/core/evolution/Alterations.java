@@ -61,12 +61,9 @@ final class Alterations {
             serverVersion);
     store(table, now, choice, rules, evolution.shape());
     boolean masksAnew =
-        table.columns().stream()
-            .anyMatch(
-                column ->
-                    choice.masks().containsKey(column.number())
-                        && !Objects.equals(
-                            column.type().mask(), choice.masks().get(column.number())));
+        table.shape().columns().stream()
+            .filter(column -> choice.masks().containsKey(column.number()) && !choice.allows(column))
+            .anyMatch(column -> column.until() == 0 || table.choice().omits(column.number()));
     if (masksAnew) {
       registry.reloads().copyWhole(table.id(), "a column's mask changed");
       registry.purge(table.id());

@@ -200,11 +200,12 @@ public final class CatalogFollower {
               RuleChoices.types(chosen, choice, rules),
               serverVersion);
       alterations.store(table, now, choice, rules, evolution.shape());
-      registry.put(
-          registry
-              .get(table.id())
-              .withLeaves(Descriptions.leaves(requireNonNull(families.get(now.oid())))));
-      registry.reloads().copyWhole(table.id(), "the slot was lost");
+      registry
+          .reloads()
+          .rebind(
+              table.id(),
+              Descriptions.leaves(requireNonNull(families.get(now.oid()))),
+              now.oid() == table.source().oid());
     }
     unmirrored.rebind(catalog);
     storeRules();

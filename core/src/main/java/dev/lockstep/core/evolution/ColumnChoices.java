@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.toSet;
 import dev.lockstep.core.selection.Selection;
 import dev.lockstep.core.source.ColumnDescription;
 import dev.lockstep.core.source.TableDescription;
+import dev.lockstep.core.state.Boundary;
 import dev.lockstep.core.state.ColumnChoice;
 import dev.lockstep.core.state.ColumnChoice.Ban;
 import dev.lockstep.core.state.ColumnChoice.Hidden;
@@ -14,6 +15,7 @@ import dev.lockstep.core.state.RuleMemory;
 import dev.lockstep.core.value.Mask;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -79,6 +81,38 @@ public final class ColumnChoices {
         .forEach(table -> names.put(table.oid(), ColumnNames.of(table)));
     names.forEach((oid, table) -> found.add(new Lender(table, choose(table, present.get(oid)))));
     found.stream().filter(lender -> !lender.choice().hidden().isEmpty()).forEach(lenders::add);
+  }
+
+  /**
+   * Some tables' descriptions without the defaults of their hidden columns, so that they may be
+   * stored.
+   */
+  public static List<TableDescription> withoutHiddenValues(
+      Selection selection, Boundary lake, List<TableDescription> described) {
+    ColumnChoices choices = new ColumnChoices(selection, lake.rules(), lake.tables(), described);
+    Map<Long, MirroredTable> known = new HashMap<>();
+    lake.tables().stream()
+        .filter(table -> table.droppedAt() == null)
+        .forEach(table -> known.put(table.source().oid(), table));
+    Map<Long, Set<String>> hidden = new HashMap<>();
+    for (TableDescription table : described) {
+      if (!table.isPartition()) {
+        ColumnChoice choice = choices.choose(ColumnNames.of(table), known.get(table.oid()));
+        hidden.put(table.oid(), choice.hidden().stream().map(Hidden::name).collect(toSet()));
+      }
+    }
+    return described.stream()
+        .map(
+            table ->
+                table.withColumns(
+                    table.columns().stream()
+                        .map(
+                            column ->
+                                hidden.getOrDefault(table.root(), Set.of()).contains(column.name())
+                                    ? column.withoutValues()
+                                    : column)
+                        .toList()))
+        .toList();
   }
 
   /** See {@link RuleMemory#matched}. */

@@ -43,6 +43,12 @@ public final class EraLog {
    */
   MirroredTable follow(@Nullable MirroredTable before, MirroredTable table, long sequence) {
     List<Era> eras = new ArrayList<>(table.past().eras());
+    if (!dated && before != null && isDoubtedAnew(before, table)) {
+      // These changes may have been lost before the gap that the table is in already.
+      for (int i = eras.size() - 1; i >= 0 && eras.get(i).wholeAfter() == null; i--) {
+        eras.set(i, eras.get(i).undated());
+      }
+    }
     Era last = eras.isEmpty() ? null : eras.get(eras.size() - 1);
     LakeName name = table.droppedAt() == null ? table.name() : null;
     int version = table.shape().current();
@@ -67,9 +73,17 @@ public final class EraLog {
       } else {
         eras.add(new Era(sequence, time, name, version, columns, wholeAfter, dated));
       }
-      return table.withPast(table.past().withEras(eras));
     }
-    return table;
+    return table.withPast(table.past().withEras(eras));
+  }
+
+  private static boolean isDoubtedAnew(MirroredTable before, MirroredTable table) {
+    CopyRequest old = before.awaited();
+    CopyRequest now = table.awaited();
+    return old != null
+        && now != null
+        && !old.whole()
+        && (now.whole() || !old.leaves().containsAll(now.leaves()));
   }
 
   private static @Nullable Long wholeAfter(

@@ -80,7 +80,16 @@ public final class Reloads {
     CopyRequest old = table.awaited();
     Past past = table.past().withKeptLeaves(without(table.past().keptLeaves(), Set.of(leaf)));
     registry.put(table.withLeaves(with(table.leaves(), leaf)).withPast(past));
-    await(id, old == null ? newPartitions(Set.of(leaf)) : old.withLeaves(with(old.leaves(), leaf)));
+    Set<Long> leaves = with(old == null ? Set.of() : old.leaves(), leaf);
+    if (table.past().keptLeaves().contains(leaf) && (old == null || !old.whole())) {
+      // It is not new: the lake has rows of it, which must stay if it leaves again before its copy.
+      await(
+          id,
+          CopyRequest.ofPartitions(
+              registry.take(1), leaves, Kind.REPAIR, "a kept partition has returned"));
+    } else {
+      await(id, old == null ? newPartitions(leaves) : old.withLeaves(leaves));
+    }
   }
 
   void removeLeaf(int id, long leaf) {
@@ -101,6 +110,32 @@ public final class Reloads {
       await(id, old.narrowed(registry.take(1), rest));
     } else {
       registry.step(id, TableState::copied);
+    }
+  }
+
+  /**
+   * Asks for a copy of a table whose changes were lost with the slot.
+   *
+   * @param sameOids false in a restored dump, where a partition that is gone cannot be told from a
+   *     renumbered one
+   */
+  void rebind(int id, Set<Long> leaves, boolean sameOids) {
+    MirroredTable table = registry.get(id);
+    Set<Long> kept = new TreeSet<>(table.past().keptLeaves());
+    if (sameOids && table.rules().keepsPartitions()) {
+      table.leaves().stream().filter(leaf -> hasRowsOf(table, leaf)).forEach(kept::add);
+    }
+    List<Long> taken = kept.stream().filter(leaves::contains).toList();
+    registry.put(
+        table.withLeaves(leaves).withPast(table.past().withKeptLeaves(without(kept, leaves))));
+    copyWhole(id, "the slot was lost");
+    if (!sameOids && !taken.isEmpty() && table.pause() == null) {
+      registry.pause(
+          id,
+          "the restored source has given the OIDs of kept partitions to others; save the rows whose _leaf is in "
+              + taken
+              + ", which `lockstep resync` will then replace",
+          "the slot was lost");
     }
   }
 

@@ -37,6 +37,20 @@ public record ColumnDescription(
         || (generation == Generation.STORED && serverMajorVersion >= 18);
   }
 
+  /** It still tells whether older rows have a value, which only a copy can then bring. */
+  public ColumnDescription withoutValues() {
+    return new ColumnDescription(
+        number,
+        name,
+        typeOid,
+        declaredType,
+        type,
+        notNull,
+        generation,
+        null,
+        missingValue == null ? null : UNKNOWN_CHARACTER);
+  }
+
   /** Whether {@link #missingValue} is the text that a copy would bring, as far as its bytes go. */
   public boolean isMissingValueExact() {
     return missingValue == null || !missingValue.contains(UNKNOWN_CHARACTER);

@@ -78,6 +78,13 @@ public record ColumnChoice(
         : column.borrowed();
   }
 
+  /** Whether today's rules allow the values that a column had at some time. */
+  public boolean allows(Column column) {
+    Mask mask = column.type().mask();
+    return !leftOut.containsKey(column.number())
+        || (mask != null && mask.equals(masks.get(column.number())));
+  }
+
   /** Whether nothing of a column reaches the lake. */
   public boolean omits(int number) {
     return leftOut.containsKey(number) && !masks.containsKey(number);

@@ -26,6 +26,10 @@ public record Era(
     @Nullable Long wholeAfter,
     boolean dated) {
 
+  public Era undated() {
+    return new Era(after, since, name, version, columns, wholeAfter, false);
+  }
+
   /** A table's shape as it was then. */
   public Shape of(Shape now) {
     List<Column> then = now.columnsAt(version);

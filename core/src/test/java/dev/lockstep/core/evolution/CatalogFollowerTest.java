@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import dev.lockstep.core.selection.OnDestructive;
 import dev.lockstep.core.state.Column;
 import dev.lockstep.core.state.CopyRequest;
+import dev.lockstep.core.state.Era;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.TableState;
 import java.util.List;
@@ -135,6 +136,22 @@ class CatalogFollowerTest {
     pausing.survey();
     assertThat(pausing.registry.owner(oid).id()).isEqualTo(2);
     assertThat(pausing.registry.get(2).awaited().kind()).isEqualTo(CopyRequest.Kind.FIRST_COPY);
+  }
+
+  @Test
+  void aDoubtTakesTheDateFromTheGapThatItFinds() {
+    long root = applying.createCopied("events", true);
+    long old = applying.createPartition(root);
+    applying.registry.reloads().install(applying.copyOf(1));
+    applying.registry.eras().beginTransaction(applying.now);
+    applying.registry.eras().dateByTransaction();
+    applying.createPartition(root);
+    applying.registry.eras().endTransaction();
+    assertThat(applying.registry.get(1).past().eras()).last().matches(Era::dated);
+
+    applying.registry.reloads().doubt(1, old, "the publication did not send all its changes");
+
+    assertThat(applying.registry.get(1).past().eras()).noneMatch(Era::dated);
   }
 
   @Test

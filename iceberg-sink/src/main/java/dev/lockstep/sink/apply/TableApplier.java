@@ -118,7 +118,7 @@ public final class TableApplier {
       MirroredTable table,
       TableLayout layout,
       boolean erasing) {
-    Targets.Position from = Targets.position(target);
+    Targets.Position from = start(target, table);
     Resets resets = Resets.of(table, from);
     Changes changes = changes(changelog, batch, table, from, resets);
     if (resets.copiesEverything()) {
@@ -147,6 +147,22 @@ public final class TableApplier {
           files.stage(edit.table(), parts, to.summary());
         });
     Targets.setPosition(edit, to.position());
+  }
+
+  /**
+   * A target that was rolled back is copied anew, but the rows of its kept partitions go on from
+   * its snapshot.
+   */
+  private static Targets.Position start(Table target, MirroredTable table) {
+    Targets.Position position = Targets.position(target);
+    boolean keepsRows =
+        table.resets().stream()
+            .anyMatch(reset -> reset.copy() != null && !reset.spared().isEmpty());
+    return position.equals(Targets.Position.START) && keepsRows
+        ? SnapshotPosition.of(target.currentSnapshot())
+            .map(SnapshotPosition::position)
+            .orElse(position)
+        : position;
   }
 
   private static SnapshotPosition position(

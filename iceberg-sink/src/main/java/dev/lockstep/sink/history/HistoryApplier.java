@@ -4,6 +4,7 @@ import dev.lockstep.core.selection.DeleteMode;
 import dev.lockstep.core.selection.TableLayout;
 import dev.lockstep.core.state.AppliedTable;
 import dev.lockstep.core.state.Batch;
+import dev.lockstep.core.state.Mark;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.Shape;
 import dev.lockstep.sink.apply.Replay;
@@ -41,6 +42,9 @@ import org.slf4j.LoggerFactory;
 public final class HistoryApplier {
   private static final Logger LOG = LoggerFactory.getLogger(HistoryApplier.class);
 
+  /** From here a history can only go on by a comparison with its target. */
+  private static final Mark BEFORE_ANY_CHANGELOG = new Mark(-1, 0, 0);
+
   private final Lake lake;
   private final Batch batch;
   private final MirroredTable table;
@@ -57,7 +61,7 @@ public final class HistoryApplier {
    * @param erasesColumns whether to rewrite the files that have ended columns
    */
   public void apply(DeleteMode deletes, boolean erasesColumns) {
-    if (!table.shape().isKeyedAt(table.shape().current())) {
+    if (standsStill() && !erasesColumns) {
       LOG.warn("{} has no key, so its history stands still", table.source().qualifiedName());
       return;
     }
@@ -75,6 +79,10 @@ public final class HistoryApplier {
           }
           return edit;
         });
+  }
+
+  private boolean standsStill() {
+    return !table.rules().history() || !table.shape().isKeyedAt(table.shape().current());
   }
 
   private void stage(TableEdit edit, Table history, TableLayout layout, boolean erasesColumns) {
@@ -107,7 +115,11 @@ public final class HistoryApplier {
       Erasure.forgetRemovedFiles(edit.table());
     }
     Targets.setPosition(
-        edit, new Targets.Position(applied.mark(), applied.sequence(), shape.current()));
+        edit,
+        new Targets.Position(
+            standsStill() ? BEFORE_ANY_CHANGELOG : applied.mark(),
+            applied.sequence(),
+            shape.current()));
   }
 
   private void merge(Replay replay, Targets.Position from) {
@@ -122,7 +134,7 @@ public final class HistoryApplier {
       if (version > first) {
         replay.upgradeTo(version);
       }
-      if (!table.shape().isKeyedAt(version)) {
+      if (standsStill() || !table.shape().isKeyedAt(version)) {
         complete = false;
         continue;
       }

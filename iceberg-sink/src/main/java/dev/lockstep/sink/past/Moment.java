@@ -115,7 +115,7 @@ public final class Moment {
       throw uncovered(table, "it awaited a copy from " + era.since() + endOfEra(table));
     }
     Table changelog = new Changelogs(lake).findOrCreate(table.id());
-    List<Snapshot> bases = bases(target, changelog);
+    List<Snapshot> bases = bases(table, target, changelog);
     Snapshot base =
         bases.stream()
             .filter(
@@ -217,10 +217,12 @@ public final class Moment {
   }
 
   /** The snapshots from which the changelog still leads on, oldest first. */
-  private static List<Snapshot> bases(Table target, Table changelog) {
+  private static List<Snapshot> bases(MirroredTable table, Table target, Table changelog) {
     long trimmed = Changelogs.trimmedUpTo(changelog);
     return SnapshotPosition.allIn(target).stream()
-        .filter(base -> position(base).mark().batch() >= trimmed)
+        .filter(
+            base ->
+                position(base).mark().batch() >= trimmed && sequence(base) >= table.past().purge())
         .toList();
   }
 
@@ -243,7 +245,7 @@ public final class Moment {
         target(table)
             .flatMap(
                 target ->
-                    bases(target, new Changelogs(lake).findOrCreate(table.id())).stream()
+                    bases(table, target, new Changelogs(lake).findOrCreate(table.id())).stream()
                         .findFirst())
             .flatMap(
                 base ->

@@ -4,9 +4,9 @@ import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.error.Spelling;
 import dev.lockstep.core.json.StoredDocument;
 import dev.lockstep.core.name.LakeName;
-import dev.lockstep.core.state.AppliedTable;
 import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.MirroredTable;
+import dev.lockstep.core.state.Shape;
 import dev.lockstep.sink.apply.Rewind;
 import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
@@ -74,11 +74,14 @@ public final class Tags {
   public Tag create(String name, Batch batch, Instant time) {
     requireFree(name);
     Map<LakeName, MirroredTable> tables = Moment.tablesAt(batch, time);
-    Map<Integer, AppliedTable> applied = lake.latestRound().byId();
-    tables.values().removeIf(table -> !applied.containsKey(table.id()));
+
     Moment moment = new Moment(lake, batch, time, tables.values());
+    // A table begins by awaiting its copy, so any other first era has lost those before it.
+    batch.end().tables().stream()
+        .filter(table -> table.past().eraAt(time).isEmpty())
+        .filter(table -> tables.isEmpty() || table.past().eras().get(0).wholeAfter() != null)
+        .forEach(moment::source);
     if (tables.isEmpty()) {
-      batch.end().tables().forEach(moment::source);
       throw LockstepException.refused("the mirror has no table to tag", "see `lockstep status`");
     }
     List<Moment.Source> sources = tables.values().stream().map(moment::source).toList();
@@ -86,6 +89,12 @@ public final class Tags {
       drop(name);
     }
     for (Moment.Source source : sources) {
+      Shape then = source.shape();
+      if (!then.columnsAt(then.current()).stream().allMatch(source.table().choice()::allows)) {
+        throw LockstepException.refused(
+            "a tag would keep values of " + source.table().name() + " that a rule now keeps out",
+            "choose a time after the rule");
+      }
       source.target().refresh();
       if (source.target().refs().containsKey(name)) {
         throw LockstepException.refused(

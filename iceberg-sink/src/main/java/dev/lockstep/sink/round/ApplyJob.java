@@ -14,6 +14,7 @@ import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.part.Limits;
 import dev.lockstep.sink.part.Workers;
 import dev.lockstep.sink.targets.DivergedException;
+import dev.lockstep.sink.targets.HistoryTables;
 import dev.lockstep.sink.upkeep.ColumnPurge;
 import dev.lockstep.sink.upkeep.Compaction;
 import dev.lockstep.sink.upkeep.Erasure;
@@ -92,7 +93,8 @@ public record ApplyJob(
 
   private AppliedTable finish(Lake lake, Workers workers, TableLayout layout, AppliedTable merged) {
     boolean purges = ColumnPurge.isPending(lake, table(), name);
-    if (table().rules().history()) {
+    if (table().rules().history()
+        || (purges && new HistoryTables(lake).find(table().id(), name).isPresent())) {
       try {
         new HistoryApplier(lake, batch, table(), merged).apply(layout.deletes(), purges);
       } catch (RuntimeException e) {

@@ -14,14 +14,18 @@ import dev.lockstep.sink.targets.Targets;
 import java.time.Instant;
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.catalog.TableIdentifier;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Deletes at once what should never have been mirrored. */
 public record Purges(Lake lake, Lifetimes lifetimes) {
+  private static final Logger LOG = LoggerFactory.getLogger(Purges.class);
 
   /** Refuses a table of which something would stay all the same. */
   public void requirePossible(MirroredTable table) {
@@ -43,6 +47,14 @@ public record Purges(Lake lake, Lifetimes lifetimes) {
             });
   }
 
+  /** Deletes the history of a table that is gone, and returns whether it had one. */
+  public boolean history(int table) {
+    TableIdentifier id = lake.parkedHistoryId(table);
+    Optional<Table> history = lake.find(id);
+    history.ifPresent(stored -> Purge.run(lake, id, stored));
+    return history.isPresent();
+  }
+
   /** Deletes all that the lake has of tables which capture has just forgotten. */
   public void tables(List<MirroredTable> forgotten) {
     for (MirroredTable table : forgotten) {
@@ -51,8 +63,7 @@ public record Purges(Lake lake, Lifetimes lifetimes) {
           lake.find(id).ifPresent(stored -> Purge.run(lake, id, stored));
         }
       }
-      TableIdentifier history = lake.parkedHistoryId(table.id());
-      lake.find(history).ifPresent(stored -> Purge.run(lake, history, stored));
+      history(table.id());
       StagedCopy.in(lake)
           .deleteAll(
               table.resets().stream()
@@ -74,6 +85,11 @@ public record Purges(Lake lake, Lifetimes lifetimes) {
               ColumnPurge.rewriteChangelog(changelog, applied.shape());
               new OwnExpiry(lake, lifetimes).runNow(changelog, false);
             });
+    if (!lake.housekeeping().cleans(target) || !Erasure.usersReferences(target).isEmpty()) {
+      LOG.warn(
+          "{} keeps its old values until its tags are dropped and its snapshots expire",
+          table.name());
+    }
     if (lake.housekeeping().cleans(target)) {
       Snapshots.unpinBefore(target, Set.of(applied.snapshotId()), Set.of());
       Instant now = Instant.now().plusMillis(1);

@@ -2,11 +2,13 @@ package dev.lockstep.mirror.copy;
 
 import static java.util.stream.Collectors.toSet;
 
+import dev.lockstep.core.evolution.ColumnChoices;
+import dev.lockstep.core.selection.Selection;
 import dev.lockstep.core.source.CatalogChange;
 import dev.lockstep.core.source.Obstacle;
 import dev.lockstep.core.source.TableDescription;
+import dev.lockstep.core.state.Boundary;
 import dev.lockstep.core.state.Note;
-import dev.lockstep.core.state.SourceHistory;
 import dev.lockstep.ddl.SourceCatalog;
 import dev.lockstep.mirror.note.Notes;
 import dev.lockstep.postgres.sql.Queries;
@@ -37,13 +39,15 @@ final class Observer {
   private final Connection source;
   private final SourceCatalog catalog;
   private final Notes notes;
-  private final SourceHistory history;
+  private final Selection selection;
+  private final Boundary known;
 
-  Observer(Connection source, Notes notes, SourceHistory history) {
+  Observer(Connection source, Notes notes, Selection selection, Boundary known) {
     this.source = source;
     this.catalog = new SourceCatalog(source);
     this.notes = notes;
-    this.history = history;
+    this.selection = selection;
+    this.known = known;
   }
 
   /**
@@ -70,12 +74,14 @@ final class Observer {
             .map(TableDescription::oid)
             .collect(toSet());
     List<TableDescription> described =
-        now.stream().filter(table -> held.contains(table.root())).toList();
+        ColumnChoices.withoutHiddenValues(
+            selection, known, now.stream().filter(table -> held.contains(table.root())).toList());
     if (!described.isEmpty() || !dropped.isEmpty()) {
       notes.post(
           source,
           new Note.Observed(
-              history.number(), new CatalogChange(described, dropped, Set.of(), Set.of(), false)));
+              known.history().number(),
+              new CatalogChange(described, dropped, Set.of(), Set.of(), false)));
     }
     source.commit();
     source.setAutoCommit(true);

@@ -189,7 +189,7 @@ public final class Survey {
             .map(table -> requireNonNull(byOid.get(table.root())))
             .distinct()
             .toList();
-    Observer observer = new Observer(source, notes, known.history());
+    Observer observer = new Observer(source, notes, config.selection(), known);
     // Ruled tables go first, as others may borrow their rules, and must wait for one that is busy.
     List<TableDescription> ruled = roots.stream().filter(this::isRuled).toList();
     List<TableDescription> others = roots.stream().filter(root -> !isRuled(root)).toList();

@@ -384,7 +384,7 @@ final class TableCopy {
         family.stream().findFirst().ifPresentOrElse(roots::add, () -> missing.add(oid));
       }
     }
-    if (new Observer(source, notes, known.history()).report(roots, missing)) {
+    if (new Observer(source, notes, config.selection(), known).report(roots, missing)) {
       describedAt = notes.requestBatch(source);
     }
   }

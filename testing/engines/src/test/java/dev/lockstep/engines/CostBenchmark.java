@@ -15,7 +15,7 @@ import java.util.function.Consumer;
 final class CostBenchmark {
   /** With a place for the number of rows. */
   static final String ORDERS =
-          """
+      """
           CREATE TABLE orders AS
           SELECT n::bigint AS id, abs(hashint4(n) %% 1000) AS customer,
             (abs(hashint4(-n) %% 100000) / 100.0)::numeric(12, 2) AS amount,
@@ -44,8 +44,7 @@ final class CostBenchmark {
     Path folder = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "cost");
     try (TestMirror mirror = new TestMirror(folder)) {
       Launcher launcher = new Launcher(mirror, folder, "1h");
-      mirror.execute(
-ORDERS.formatted(ROWS));
+      mirror.execute(ORDERS.formatted(ROWS));
       launcher.run("sync");
       mirror.execute("UPDATE orders SET amount = amount + 1 WHERE id % 100 = 0");
       launcher.run("sync", "--no-apply");

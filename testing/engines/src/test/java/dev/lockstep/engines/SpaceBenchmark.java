@@ -1,17 +1,21 @@
 package dev.lockstep.engines;
+
+import dev.lockstep.job.TestMirror;
+import dev.lockstep.sink.lake.LocalFileIO;
+import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.io.IOException;
-import org.apache.iceberg.catalog.TableIdentifier;
-import org.apache.iceberg.Table;
 import java.util.concurrent.locks.LockSupport;
 import java.util.stream.StreamSupport;
-import org.apache.iceberg.io.FileInfo;
 import org.apache.iceberg.SnapshotSummary;
-import dev.lockstep.sink.lake.LocalFileIO;
-import dev.lockstep.job.TestMirror;
+import org.apache.iceberg.Table;
+import org.apache.iceberg.catalog.TableIdentifier;
+import org.apache.iceberg.io.FileInfo;
 
-/** The space that a week's retention adds to a table that is updated all day, with days of a few seconds. */
+/**
+ * The space that a week's retention adds to a table that is updated all day, with days of a few
+ * seconds.
+ */
 final class SpaceBenchmark {
   private static final int ROWS = 200_000;
   private static final int DAYS = 11;
@@ -25,7 +29,15 @@ final class SpaceBenchmark {
     Path folder = Files.createTempDirectory(Path.of("target").toAbsolutePath(), "space");
     try (TestMirror mirror = new TestMirror(folder)) {
       String retention = "retention=" + RETAINED_DAYS * SECONDS_A_DAY + "s";
-      Launcher launcher = new Launcher(mirror, folder, "2s", "capture-interval=1s", "visibility-delay=0s", "query-age=2s", retention);
+      Launcher launcher =
+          new Launcher(
+              mirror,
+              folder,
+              "2s",
+              "capture-interval=1s",
+              "visibility-delay=0s",
+              "query-age=2s",
+              retention);
       mirror.execute(CostBenchmark.ORDERS.formatted(ROWS));
       launcher.run("sync");
       Table target = mirror.lake().load(TableIdentifier.of("public", "orders"));
@@ -37,10 +49,15 @@ final class SpaceBenchmark {
         for (int day = 1; day <= DAYS; day++) {
           updateForADay(mirror, ROWS / 100 * percent);
           target.refresh();
-          double current = Long.parseLong(target.currentSnapshot().summary().get(SnapshotSummary.TOTAL_FILE_SIZE_PROP));
+          double current =
+              Long.parseLong(
+                  target.currentSnapshot().summary().get(SnapshotSummary.TOTAL_FILE_SIZE_PROP));
           System.out.printf(
               "day %2d, in first copies: current snapshot %.2f, earlier snapshots %.2f, changelog %.2f%n",
-              day, current / copied, (dataBytes(target) - current) / copied, dataBytes(changelog) / copied);
+              day,
+              current / copied,
+              (dataBytes(target) - current) / copied,
+              dataBytes(changelog) / copied);
         }
       } finally {
         job.destroy();
