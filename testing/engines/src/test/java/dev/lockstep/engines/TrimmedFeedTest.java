@@ -47,7 +47,10 @@ class TrimmedFeedTest {
     long applied = mirror.table("public.t").applied().mark().batch();
     waitFor(
         () -> {
-          new Upkeep(mirror.lake(), Lifetimes.of(Duration.ZERO, Duration.ZERO, null)).changelog(1);
+          Upkeep upkeep =
+              new Upkeep(mirror.lake(), Lifetimes.of(Duration.ZERO, Duration.ZERO, null));
+          upkeep.target(1, false);
+          upkeep.changelog(1);
           return Changelogs.trimmedUpTo(
                   mirror.lake().find(mirror.lake().changelogId(1)).orElseThrow())
               == applied;
