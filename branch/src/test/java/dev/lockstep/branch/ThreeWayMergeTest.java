@@ -1,4 +1,5 @@
 package dev.lockstep.branch;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -27,6 +28,7 @@ import org.junit.jupiter.api.io.TempDir;
  * whose base is the source as the last merge found it. {@code -Dseed} and {@code -Drounds} vary the
  * run.
  */
+@Tag("faults")
 class ThreeWayMergeTest {
   private static final int KEYS = 24;
   private static final long SEED = Long.getLong("seed", 1);

@@ -1,4 +1,5 @@
 package dev.lockstep.job;
+import org.junit.jupiter.api.Tag;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -7,6 +8,7 @@ import java.util.stream.StreamSupport;
 import org.junit.jupiter.api.Test;
 
 /** Iceberg's {@code history.expire.*} properties on a target. */
+@Tag("faults")
 class ExpiryPropertiesTest extends MirrorSuite {
   @Test
   void keepSnapshotsBeyondTheQueryAge() {
