@@ -5,13 +5,16 @@ import static org.assertj.core.api.Assertions.assertThatCode;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import dev.lockstep.core.error.LockstepException;
+import dev.lockstep.core.source.Listing;
 import dev.lockstep.testkit.TestDatabase;
 import dev.lockstep.testkit.TestPostgres;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
@@ -34,6 +37,30 @@ class SourceObjectsTest {
       connection.close();
     }
     database.close();
+  }
+
+  /** Each copy and each batch asks for a listing. */
+  @Test
+  void listingOneTableDoesNotReadTheCatalogOnceForEveryPublishedTable() throws SQLException {
+    asSuperuser("shop").install(OPTIONS);
+    database.execute(
+        """
+        DO $$ BEGIN FOR i IN 1..40 LOOP
+          EXECUTE format('CREATE TABLE t%s (id int); ALTER PUBLICATION lockstep_shop ADD TABLE t%1$s', i);
+        END LOOP; END $$
+        """);
+    try (Connection connection = database.connect();
+        Statement statement = connection.createStatement()) {
+      connection.setAutoCommit(false);
+      Listing listing = new SourceCatalog(connection).listing("shop", Set.of(database.oid("t1")));
+      ResultSet read =
+          statement.executeQuery(
+              "SELECT pg_stat_get_xact_tuples_returned('pg_proc'::regclass), count(*) FROM pg_proc");
+      read.next();
+      assertThat(listing.reporting()).isNotZero();
+      assertThat(listing.tables()).containsOnlyKeys(database.oid("t1"));
+      assertThat(read.getLong(1)).isLessThan(4 * read.getLong(2));
+    }
   }
 
   @Test
