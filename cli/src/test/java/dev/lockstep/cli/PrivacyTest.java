@@ -6,8 +6,13 @@ import static org.awaitility.Awaitility.await;
 import dev.lockstep.job.CatchUp;
 import dev.lockstep.job.EmbeddedJob;
 import dev.lockstep.job.Goal;
+import dev.lockstep.mirror.copy.Survey;
+import dev.lockstep.sink.lake.Lake;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
@@ -115,6 +120,7 @@ class PrivacyTest {
         "CREATE TABLE t (id int PRIMARY KEY, v text); INSERT INTO t VALUES (1, 'SECRET-2')");
     sync(
         "INSERT INTO oops VALUES ('SECRET-3'); INSERT INTO t VALUES (2, 'SECRET-4'); ALTER TABLE t ADD w text DEFAULT 'SECRET-5'");
+    String before = mirror.now();
     mirror.database().execute("DROP TABLE oops; ALTER TABLE t DROP v, DROP w");
     assertThat(mirror.run("purge", "oops").err()).contains("--yes");
 
@@ -124,6 +130,8 @@ class PrivacyTest {
     }
 
     assertThat(mirror.filesWith("SECRET")).isEmpty();
+    assertThat(mirror.run("query", "--as-of", before, "FROM public.t").err())
+        .contains("covers that table from");
     assertThat(mirror.rows("SELECT id FROM public_changes.t WHERE _op = 'I'")).containsExactly("2");
     assertThat(mirror.rows("SELECT count(*) FROM public_live.t JOIN public_history.t USING (id)"))
         .containsExactly("2");
@@ -146,6 +154,45 @@ class PrivacyTest {
     configure("tables: {public.t: {history: true, " + note + ", v: redact}}}").must("sync");
     assertThat(mirror.rows("SELECT v FROM public_history.t WHERE _valid_to IS NULL"))
         .containsExactly("***");
+  }
+
+  @Test
+  void theCommentOfANewTablesLeftOutColumnIsNotStored() throws IOException, SQLException {
+    start(
+        "tables: {public.t: {leave-out-columns: [v]}}",
+        "CREATE TABLE t (id int PRIMARY KEY, v text)");
+    mirror
+        .database()
+        .execute(
+            "CREATE TABLE backup (LIKE t); COMMENT ON COLUMN backup.v IS 'SECRET'; COMMENT ON COLUMN backup.id IS 'PLAIN'");
+    try (Lake lake = mirror.lake();
+        Connection source = mirror.config().resolve().source().connect()) {
+      new Survey(mirror.config().resolve(), lake).run(source);
+    }
+    assertThat(mirror.filesWith("PLAIN")).isNotEmpty();
+    assertThat(mirror.filesWith("SECRET")).isEmpty();
+  }
+
+  @Test
+  void theHistoryOfAForgottenTableIsPurgedByItsOwnName() throws IOException {
+    start(
+        "retention: 1s\nquery-age: 1s\ntables: {public.*: {history: true}}",
+        "CREATE TABLE t (v text PRIMARY KEY); INSERT INTO t VALUES ('SECRET')");
+    sync("DROP TABLE t");
+    try (Lake lake = mirror.lake()) {
+      await()
+          .atMost(Duration.ofMinutes(2))
+          .until(
+              () -> {
+                sync();
+                return lake.find(lake.changelogId(1)).isEmpty()
+                    && lake.batches().latest().orElseThrow().end().tables().isEmpty();
+              });
+      String history = lake.parkedHistoryId(1).toString();
+      assertThat(mirror.filesWith("SECRET")).isNotEmpty();
+      assertThat(mirror.must("purge", "--yes", history).out()).contains("Deleted " + history);
+    }
+    assertThat(mirror.filesWith("SECRET")).isEmpty();
   }
 
   @Test

@@ -1,5 +1,6 @@
 package dev.lockstep.core.evolution;
 
+import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
 import dev.lockstep.core.selection.Selection;
@@ -89,18 +90,11 @@ public final class ColumnChoices {
    */
   public static List<TableDescription> withoutHiddenValues(
       Selection selection, Boundary lake, List<TableDescription> described) {
-    ColumnChoices choices = new ColumnChoices(selection, lake.rules(), lake.tables(), described);
-    Map<Long, MirroredTable> known = new HashMap<>();
-    lake.tables().stream()
-        .filter(table -> table.droppedAt() == null)
-        .forEach(table -> known.put(table.source().oid(), table));
     Map<Long, Set<String>> hidden = new HashMap<>();
-    for (TableDescription table : described) {
-      if (!table.isPartition()) {
-        ColumnChoice choice = choices.choose(ColumnNames.of(table), known.get(table.oid()));
-        hidden.put(table.oid(), choice.hidden().stream().map(Hidden::name).collect(toSet()));
-      }
-    }
+    foreseen(selection, lake, described)
+        .forEach(
+            (oid, choice) ->
+                hidden.put(oid, choice.hidden().stream().map(Hidden::name).collect(toSet())));
     return described.stream()
         .map(
             table ->
@@ -113,6 +107,23 @@ public final class ColumnChoices {
                                     : column)
                         .toList()))
         .toList();
+  }
+
+  /** The choices that capture will make when it learns of these tables, by their OIDs. */
+  public static Map<Long, ColumnChoice> foreseen(
+      Selection selection, Boundary lake, List<TableDescription> described) {
+    ColumnChoices choices = new ColumnChoices(selection, lake.rules(), lake.tables(), described);
+    Map<Long, MirroredTable> known = new HashMap<>();
+    lake.tables().stream()
+        .filter(table -> table.droppedAt() == null)
+        .forEach(table -> known.put(table.source().oid(), table));
+    return described.stream()
+        .filter(table -> !table.isPartition())
+        .collect(
+            toMap(
+                TableDescription::oid,
+                table -> choices.choose(ColumnNames.of(table), known.get(table.oid())),
+                (first, again) -> again));
   }
 
   /** See {@link RuleMemory#matched}. */

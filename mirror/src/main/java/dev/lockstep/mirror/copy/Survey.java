@@ -5,10 +5,12 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.toMap;
 import static java.util.stream.Collectors.toSet;
 
+import dev.lockstep.core.evolution.ColumnChoices;
 import dev.lockstep.core.evolution.Descriptions;
 import dev.lockstep.core.evolution.Unmirrored;
 import dev.lockstep.core.source.TableDescription;
 import dev.lockstep.core.state.Boundary;
+import dev.lockstep.core.state.ColumnChoice;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.Note;
 import dev.lockstep.ddl.Identity;
@@ -83,18 +85,13 @@ public final class Survey {
   /** No trigger reports a comment, as it changes no row. Returns whether any had changed. */
   private boolean reportComments(Connection source, Boundary known, List<TableDescription> catalog)
       throws SQLException {
-    Unmirrored unmirrored = new Unmirrored(config.scope(), known.rules());
     Map<Long, Map<Integer, String>> changed =
-        new SourceCatalog(source)
-            .comments(
-                catalog.stream()
-                    .filter(
-                        table ->
-                            !table.isPartition()
-                                && Descriptions.isSelected(config.scope(), table)
-                                && !unmirrored.staysExcluded(table))
-                    .map(TableDescription::oid)
-                    .toList());
+        new SourceCatalog(source).comments(selected(known, catalog));
+    if (!changed.isEmpty()) {
+      Map<Long, ColumnChoice> choices = ColumnChoices.foreseen(config.selection(), known, catalog);
+      changed.forEach(
+          (oid, texts) -> texts.keySet().removeIf(requireNonNull(choices.get(oid))::omits));
+    }
     for (MirroredTable table : known.tables()) {
       if (table.droppedAt() == null) {
         long oid = table.source().oid();
@@ -150,14 +147,7 @@ public final class Survey {
     Map<Long, List<TableDescription>> families =
         catalog.stream().collect(groupingBy(TableDescription::root));
     Unmirrored unmirrored = new Unmirrored(config.scope(), known.rules());
-    Set<Long> suspects = new TreeSet<>();
-    catalog.stream()
-        .filter(
-            table ->
-                !table.isPartition()
-                    && Descriptions.isSelected(config.scope(), table)
-                    && !unmirrored.staysExcluded(table))
-        .forEach(table -> suspects.add(table.oid()));
+    Set<Long> suspects = new TreeSet<>(selected(known, catalog));
     List<MirroredTable> present =
         known.tables().stream().filter(table -> table.droppedAt() == null).toList();
     present.forEach(table -> suspects.remove(table.source().oid()));
@@ -199,6 +189,18 @@ public final class Survey {
             ? report(observer, others, missing)
             : report(observer, ruled, missing) && report(observer, others, Set.of());
     return complete ? Result.REPORTED : Result.INCOMPLETE;
+  }
+
+  private List<Long> selected(Boundary known, List<TableDescription> catalog) {
+    Unmirrored unmirrored = new Unmirrored(config.scope(), known.rules());
+    return catalog.stream()
+        .filter(
+            table ->
+                !table.isPartition()
+                    && Descriptions.isSelected(config.scope(), table)
+                    && !unmirrored.staysExcluded(table))
+        .map(TableDescription::oid)
+        .toList();
   }
 
   private boolean isRuled(TableDescription table) {
