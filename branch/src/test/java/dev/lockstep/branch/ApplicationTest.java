@@ -15,6 +15,7 @@ import dev.lockstep.core.retention.Lifetimes;
 import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.upkeep.MergeErasure;
+import dev.lockstep.sink.upkeep.Purges;
 import dev.lockstep.testkit.TestDatabase;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -262,6 +263,16 @@ class ApplicationTest {
 
   @Test
   @Order(8)
+  void aPurgeReachesTheMergesOfATableThatTheLakeNoLongerHas() {
+    try (Lake lake = Lake.open(both.config.resolve().lake())) {
+      new Purges(lake, both.config.resolve().lifetimes()).tables(List.of());
+    }
+    assertThat(documentsWith("name-of-ann")).isEmpty();
+    assertThat(documentsWith("by chance")).as("a row of another table").isNotEmpty();
+  }
+
+  @Test
+  @Order(9)
   void theHistoryLosesItsValuesUnderEraseWithin() throws SQLException, IOException {
     List<Merge> before = both.branches.history();
     try (Lake lake = Lake.open(both.config.resolve().lake())) {
@@ -282,7 +293,7 @@ class ApplicationTest {
   }
 
   @Test
-  @Order(9)
+  @Order(10)
   void aBranchThatCannotBeCreatedLeavesNothing() throws SQLException {
     List<String> before = rows(main, IDENTITIES);
     main.execute("DROP DATABASE " + dev.name());

@@ -3,6 +3,7 @@ package dev.lockstep.sink.upkeep;
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.retention.Lifetimes;
 import dev.lockstep.core.state.AppliedTable;
+import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.Reset;
 import dev.lockstep.sink.copy.StagedCopy;
@@ -12,6 +13,7 @@ import dev.lockstep.sink.lake.Purge;
 import dev.lockstep.sink.targets.HistoryTables;
 import dev.lockstep.sink.targets.Targets;
 import java.time.Instant;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
@@ -72,7 +74,7 @@ public record Purges(Lake lake, Lifetimes lifetimes) {
                   .map(Reset.Copy::id)
                   .toList());
     }
-    documents();
+    documents(forgotten);
   }
 
   /**
@@ -102,12 +104,17 @@ public record Purges(Lake lake, Lifetimes lifetimes) {
         Orphans.sweep(lake, stored, table, applied, now);
       }
     }
-    documents();
+    documents(List.of(table));
     ColumnPurge.markDone(target, table);
   }
 
-  private void documents() {
-    new DocumentErasure(lake).run(lake.batches().latest().orElseThrow(), true);
+  private void documents(List<MirroredTable> purged) {
+    Batch batch = lake.batches().latest().orElseThrow();
+    new DocumentErasure(lake).run(batch, true);
+    Set<String> others = new HashSet<>();
+    batch.end().tables().forEach(table -> others.add(table.source().qualifiedName()));
+    purged.forEach(table -> others.remove(table.source().qualifiedName()));
+    MergeErasure.purge(lake, others);
     Stream.of(lake.batches().id(), lake.rounds().id(), lake.ddlHistoryId())
         .flatMap(id -> lake.find(id).stream())
         .forEach(stored -> new OwnExpiry(lake, lifetimes).runNow(stored, true));
