@@ -157,6 +157,8 @@ class TreatmentTest {
           t: {where: "emial = ''"} | "emial" does not exist
           t: {where: "id > random()"} | refuses the where of public.t
           t: {where: "true); DROP TABLE t; --"} | not one plain condition
+          t: {where: "100 / id > 1"}             | fail at some row
+          t: {where: "email::int = 1"}           | fail at some row
           keyless: {history: true} | public.keyless has no key
           """)
   void aWrongRuleIsRefusedBeforeAnythingIsWritten(String rule, String message) {

@@ -33,6 +33,14 @@ public final class RowFilters {
           "unquoted", Sql.literal(UNQUOTED),
           "rules", Sql.literal(RULES));
 
+  /**
+   * A division by anything but a number other than zero, or a cast that parses a column's value.
+   */
+  private static final Pattern FALLIBLE =
+      Pattern.compile(
+          "[/%](?!\\s*-?[0.]*[1-9])|(?<!')::(?!\\s*(text|varchar|date)\\b)|\\bcast\\s*\\((?!\\s*')",
+          Pattern.CASE_INSENSITIVE);
+
   private static final String STORED =
       "SELECT pg_get_expr(r.prqual, r.prrelid) FROM pg_publication_rel r JOIN pg_publication p ON p.oid = r.prpubid"
           + " WHERE p.pubname = ? AND r.prrelid = ?::oid";
@@ -45,6 +53,19 @@ public final class RowFilters {
         && !Pattern.compile(UNQUOTED, Pattern.CASE_INSENSITIVE)
             .matcher(condition.replaceAll(QUOTED, " "))
             .find();
+  }
+
+  /**
+   * Whether a condition has one of the usual ways to raise an error, at which the sender would stop
+   * for good.
+   */
+  public static boolean canFail(String condition) {
+    return FALLIBLE
+        .matcher(
+            Pattern.compile(QUOTED)
+                .matcher(condition)
+                .replaceAll(quoted -> quoted.group().substring(0, 1)))
+        .find();
   }
 
   /** A leaf's filter as PostgreSQL prints it, under its columns' present names. */

@@ -7,6 +7,8 @@ import dev.lockstep.testkit.TestDatabase;
 import java.sql.SQLException;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** The function that sets a filter runs with the installer's rights, and trusts no caller. */
 class RowFiltersTest {
@@ -43,5 +45,25 @@ class RowFiltersTest {
       assertThat(RowFilters.stored(watched.connection, "lockstep_shop", table))
           .contains("(" + kept + "::text)");
     }
+  }
+
+  @ParameterizedTest
+  @CsvSource(
+      delimiter = '|',
+      quoteCharacter = '`',
+      textBlock =
+          """
+          id % 2 = 0 AND n / 0.5 > 1                   | false
+          note LIKE '%/%::int' AND "a/b" = 1           | false
+          at::date > '2026-01-01'::timestamp           | false
+          n::text = '1' AND n = CAST('1' AS int)       | false
+          total / count > 1                            | true
+          id % 0 = 1                                   | true
+          (doc ->> 'tenant')::int = 7                  | true
+          "Code" :: uuid IS NULL                       | true
+          CAST (code AS int) = 1                       | true
+          """)
+  void knowsTheUsualWaysToFail(String condition, boolean fallible) {
+    assertThat(RowFilters.canFail(condition)).isEqualTo(fallible);
   }
 }

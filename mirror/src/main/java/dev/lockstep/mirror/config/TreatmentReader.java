@@ -81,6 +81,10 @@ final class TreatmentReader {
             .replaceFirst("\\s*;$", "");
     if (!RowFilters.isPlain(condition)) {
       throw LockstepException.usage("it is not one plain condition", RowFilters.RULES);
+    } else if (RowFilters.canFail(condition)) {
+      throw LockstepException.usage(
+          "it could fail at some row, which would stop the whole mirror",
+          "divide only by a number, and compare text in place of casting it, as in doc ->> 'tenant' = '7'");
     }
     return condition;
   }
