@@ -169,6 +169,9 @@ public final class Reloads {
     Set<Long> rest = without(request.whole() ? table.leaves() : request.leaves(), copied.leaves());
     TableState next =
         rest.isEmpty() ? table.state().copied() : table.state().awaiting(newPartitions(rest));
+    if (request.kind() == Kind.NEW_PARTITION && rest.isEmpty() && copied.unwritten()) {
+      table = table.withPast(table.past().withoutGapSince(request.generation()));
+    }
     // A new partition without rows brings nothing that a feed's consumer lacks.
     Set<Long> unannounced = request.kind() == Kind.NEW_PARTITION ? copied.empty() : Set.of();
     addControlRows(table, ChangeKind.COPY, request.whole(), without(copied.leaves(), unannounced));

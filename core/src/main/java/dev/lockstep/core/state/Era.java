@@ -30,6 +30,10 @@ public record Era(
     return new Era(after, since, name, version, columns, wholeAfter, false);
   }
 
+  Era withWholeAfter(@Nullable Long sequence) {
+    return new Era(after, since, name, version, columns, sequence, dated);
+  }
+
   /** A table's shape as it was then. */
   public Shape of(Shape now) {
     List<Column> then = now.columnsAt(version);

@@ -35,6 +35,7 @@ public sealed interface Note {
    *
    * @param stamps each leaf's stamp in the publication, from before its snapshot
    * @param empty the leaves that had no rows
+   * @param unwritten whether none of them had ever had a row by the time its changes were streamed
    */
   record Copied(
       int table,
@@ -42,7 +43,8 @@ public sealed interface Note {
       Set<Long> leaves,
       Reset.Copy copy,
       @OptionalKey Map<Long, Long> stamps,
-      @OptionalKey Set<Long> empty)
+      @OptionalKey Set<Long> empty,
+      @OptionalKey boolean unwritten)
       implements Note {
 
     public Copied {

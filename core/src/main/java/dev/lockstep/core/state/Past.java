@@ -39,6 +39,23 @@ public record Past(List<Era> eras, Set<Long> keptLeaves, long purge) {
     return eras.stream().dropWhile(era -> !era.since().isAfter(time)).toList();
   }
 
+  /** Takes back the gap that lasts until now, if it began with the change of this number. */
+  public Past withoutGapSince(long sequence) {
+    int first = eras.size();
+    while (first > 0 && eras.get(first - 1).wholeAfter() == null) {
+      first--;
+    }
+    if (first == 0 || first == eras.size() || eras.get(first).after() != sequence) {
+      return this;
+    }
+    Long wholeAfter = eras.get(first - 1).wholeAfter();
+    return withEras(
+        Stream.concat(
+                eras.stream().limit(first),
+                eras.stream().skip(first).map(era -> era.withWholeAfter(wholeAfter)))
+            .toList());
+  }
+
   /** Without the eras that had ended by a time. */
   public Past since(Instant time) {
     return withEras(Stream.concat(eraAt(time).stream(), erasAfter(time).stream()).toList());

@@ -152,7 +152,8 @@ final class TestCatalog {
         request.whole() ? table.leaves() : request.leaves(),
         copy,
         Map.of(),
-        Set.of());
+        Set.of(),
+        false);
   }
 
   /** Creates a table and accepts its first copy. */

@@ -23,13 +23,19 @@ import java.util.TreeMap;
  *
  * @param descriptions by OID, as are the others
  * @param divisible those that can be read in parts
+ * @param unwritten whether none of them has ever had a row
  * @param weight how many pages each of theirs stands for, with those of its TOAST values
  */
 record Leaves(
     Map<Long, TableDescription> descriptions,
     Map<Long, Long> pages,
     Set<Long> divisible,
+    boolean unwritten,
     long weight) {
+  /** A truncate or a rewrite would have left another file node, and a vacuum a count of rows. */
+  private static final String WRITTEN =
+      "SELECT count(*) FROM pg_class WHERE oid = ANY (?::oid[]) AND (relfilenode <> oid OR reltuples >= 0)";
+
   static Leaves measure(Connection source, MirroredTable table, List<TableDescription> leaves)
       throws SQLException {
     Map<Long, TableDescription> descriptions = new TreeMap<>();
@@ -56,8 +62,11 @@ record Leaves(
             "SELECT 1 + div(coalesce(sum(pg_relation_size(reltoastrelid)), 0), 1 + coalesce(sum(pg_relation_size(oid)), 0))::int8"
                 + " FROM pg_class WHERE oid = ANY (?::oid[])",
             descriptions.keySet());
+    boolean unwritten =
+        pages.values().stream().allMatch(size -> size == 0)
+            && Queries.number(source, WRITTEN, descriptions.keySet()) == 0;
     source.setAutoCommit(true);
-    return new Leaves(descriptions, pages, divisible, weight);
+    return new Leaves(descriptions, pages, divisible, unwritten, weight);
   }
 
   TableDescription get(long leaf) {

@@ -12,6 +12,7 @@ import dev.lockstep.ddl.SourceCatalog;
 import dev.lockstep.ddl.SourceObjects;
 import dev.lockstep.ddl.Sql;
 import dev.lockstep.mirror.config.MirrorConfig;
+import dev.lockstep.postgres.sql.Queries;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -23,12 +24,22 @@ import java.util.Set;
 
 /** Puts a table's leaves on the publication, unless that would leak its rows or hurt its users. */
 final class Publishing {
+  private static final String WRITERS =
+      """
+      SELECT x.transactionid::text, coalesce('process ' || x.pid, 'a prepared transaction')
+      FROM pg_locks r JOIN pg_locks x USING (virtualtransaction)
+      WHERE r.relation = ANY (?::oid[]) AND r.granted AND r.mode NOT IN ('AccessShareLock', 'RowShareLock', 'ShareUpdateExclusiveLock')
+        AND r.database = (SELECT oid FROM pg_database WHERE datname = current_database())
+        AND x.locktype = 'transactionid' AND x.mode = 'ExclusiveLock' AND x.granted""";
+
   private final MirrorConfig config;
+  private final Connection source;
   private final SourceCatalog catalog;
   private final SourceObjects objects;
 
   Publishing(MirrorConfig config, Connection source) {
     this.config = config;
+    this.source = source;
     this.catalog = new SourceCatalog(source);
     this.objects = new SourceObjects(source, config.name());
   }
@@ -82,6 +93,14 @@ final class Publishing {
         .tables()
         .forEach((leaf, entry) -> stamps.put(leaf, entry.stamp()));
     return stamps;
+  }
+
+  /** The open transactions that have written to some leaves, each with the words that name it. */
+  Map<String, String> writers(Set<Long> leaves) throws SQLException {
+    Map<String, String> writers = new HashMap<>();
+    Queries.list(source, row -> Map.entry(row.getString(1), row.getString(2)), WRITERS, leaves)
+        .forEach(writer -> writers.put(writer.getKey(), writer.getValue()));
+    return writers;
   }
 
   /** Whether the publication is the one that capture is reading. If not, capture starts over. */

@@ -64,14 +64,6 @@ final class TableCopy {
 
   private static final Duration LOCK_PAUSE = Duration.ofMillis(100);
 
-  private static final String WRITERS =
-      """
-      SELECT x.transactionid::text, coalesce('process ' || x.pid, 'a prepared transaction')
-      FROM pg_locks r JOIN pg_locks x USING (virtualtransaction)
-      WHERE r.relation = ANY (?::oid[]) AND r.granted AND r.mode NOT IN ('AccessShareLock', 'RowShareLock', 'ShareUpdateExclusiveLock')
-        AND r.database = (SELECT oid FROM pg_database WHERE datname = current_database())
-        AND x.locktype = 'transactionid' AND x.mode = 'ExclusiveLock' AND x.granted""";
-
   private final TaskContext context;
   private final MirrorConfig config;
   private final Lake lake;
@@ -165,11 +157,11 @@ final class TableCopy {
       }
       stamps = publishing.stamps(leaves);
       afterBatch = known.batch();
-      earlierWriters = writers(source, leaves).keySet();
+      earlierWriters = publishing.writers(leaves).keySet();
       Failpoint.TABLE_PUBLISHED.reach();
     }
     Map<String, String> writers =
-        earlierWriters.isEmpty() ? new HashMap<>() : writers(source, leaves);
+        earlierWriters.isEmpty() ? new HashMap<>() : publishing.writers(leaves);
     writers.keySet().retainAll(earlierWriters);
     if (!writers.isEmpty()) {
       return waitFor("the open transaction of " + Collections.min(writers.values()));
@@ -218,7 +210,7 @@ final class TableCopy {
         log.discard();
       }
       return true;
-    } else if (!stage(source, family, limit)) {
+    } else if (!stage(source, family, leaves, limit)) {
       return false;
     }
     LOG.info(
@@ -276,7 +268,8 @@ final class TableCopy {
   }
 
   /** Hands the files to capture. Returns false if the table does not allow that now. */
-  private boolean stage(Connection source, List<TableDescription> family, LockWaitLimit limit)
+  private boolean stage(
+      Connection source, List<TableDescription> family, Leaves leaves, LockWaitLimit limit)
       throws SQLException {
     PartialCopy copy = log.current();
     StagedCopy files = copy.toStaged();
@@ -286,7 +279,8 @@ final class TableCopy {
     Set<Long> empty =
         stamps.keySet().stream().filter(leaf -> !files.files().containsKey(leaf)).collect(toSet());
     Reset.Copy staged = new Reset.Copy(copy.attempt(), copy.version(), afterBatch, copy.snapshot());
-    Note note = new Note.Copied(id, generation, stamps.keySet(), staged, stamps, empty);
+    Note note =
+        new Note.Copied(id, generation, stamps.keySet(), staged, stamps, empty, leaves.unwritten());
     if (!announce(source, family, note, limit)) {
       StagedCopy.in(lake).delete(copy.attempt());
       log.setStaged(copy.staged());
@@ -387,14 +381,6 @@ final class TableCopy {
     if (new Observer(source, notes, config.selection(), known).report(roots, missing)) {
       describedAt = notes.requestBatch(source);
     }
-  }
-
-  private static Map<String, String> writers(Connection source, Set<Long> leaves)
-      throws SQLException {
-    Map<String, String> writers = new HashMap<>();
-    Queries.list(source, row -> Map.entry(row.getString(1), row.getString(2)), WRITERS, leaves)
-        .forEach(writer -> writers.put(writer.getKey(), writer.getValue()));
-    return writers;
   }
 
   private boolean waitFor(String obstacle) {
