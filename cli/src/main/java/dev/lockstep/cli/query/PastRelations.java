@@ -52,8 +52,7 @@ final class PastRelations implements Relations {
     this.scan = scan;
     this.folder = folder;
     Moment.tablesAt(batch, time)
-        .forEach(
-            (name, table) -> byName.putAll(Map.of(name.target(), table, name.liveView(), table)));
+        .forEach((name, table) -> name.targetAndLiveView().forEach(id -> byName.put(id, table)));
     this.moment =
         new Moment(
             lake,
@@ -67,7 +66,7 @@ final class PastRelations implements Relations {
     MirroredTable table = byName.get(id);
     if (table == null) {
       batch.end().tables().stream()
-          .filter(other -> other.name().target().equals(id) || other.name().liveView().equals(id))
+          .filter(other -> other.name().targetAndLiveView().contains(id))
           .reduce((earlier, later) -> later)
           .ifPresent(this::refuseLaterName);
       return present.find(id);

@@ -2,6 +2,7 @@ package dev.lockstep.cli.query;
 
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.state.AppliedTable;
+import dev.lockstep.core.state.Boundary;
 import dev.lockstep.core.state.Column;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.Shape;
@@ -27,6 +28,7 @@ final class TaggedRelations implements Relations {
   private final String tag;
   private final Relations present;
   private final ParquetScan scan;
+  private final Boundary today;
   private final Map<Integer, AppliedTable> applied;
   private final Map<TableIdentifier, Integer> byName = new LinkedHashMap<>();
 
@@ -35,6 +37,7 @@ final class TaggedRelations implements Relations {
     this.tag = tag;
     this.present = present;
     this.scan = scan;
+    this.today = Moment.lastBatch(lake).end();
     this.applied = lake.latestRound().byId();
     new Tags(lake)
         .find(tag)
@@ -43,8 +46,8 @@ final class TaggedRelations implements Relations {
                 found
                     .tables()
                     .forEach(
-                        (id, name) ->
-                            byName.putAll(Map.of(name.target(), id, name.liveView(), id))));
+                        (table, name) ->
+                            name.targetAndLiveView().forEach(id -> byName.put(id, table))));
   }
 
   @Override
@@ -54,8 +57,7 @@ final class TaggedRelations implements Relations {
       return Optional.of(tagged(table).orElseThrow(() -> untagged(id)));
     } else if (applied.values().stream()
         .map(AppliedTable::name)
-        .anyMatch(
-            name -> name != null && (name.target().equals(id) || name.liveView().equals(id)))) {
+        .anyMatch(name -> name != null && name.targetAndLiveView().contains(id))) {
       throw untagged(id);
     }
     return present.find(id);
@@ -89,7 +91,7 @@ final class TaggedRelations implements Relations {
   /** What a rule keeps out today stays out, though the tag has it. */
   private Set<Integer> forbiddenFields(int id) {
     Set<Integer> fields = new HashSet<>();
-    for (MirroredTable table : Moment.lastBatch(lake).end().table(id).stream().toList()) {
+    for (MirroredTable table : today.table(id).stream().toList()) {
       for (Column column : table.shape().columns()) {
         if (!table.choice().allows(column)) {
           int nested = column.type().nestedIds();

@@ -47,9 +47,7 @@ final class Gaps {
    * @param commit the LSN of the last transaction among them
    */
   boolean admits(int table, long leaf, long commit) {
-    if (commit >= latest.position() || !lookedAt.contains(leaf)) {
-      look();
-    }
+    lookPast(commit, leaf);
     Listing.Entry entry = latest.listing().tables().get(leaf);
     if (entry != null && !entry.readable()) {
       registry.reloads().doubt(table, leaf, UNREADABLE);
@@ -72,9 +70,8 @@ final class Gaps {
     if (where == null || !awaitsCopy(table, leaf)) {
       return false;
     }
-    if (filteredAfter(leaf, where).isEmpty()
-        && (commit >= latest.position() || !lookedAt.contains(leaf))) {
-      look();
+    if (filteredAfter(leaf, where).isEmpty()) {
+      lookPast(commit, leaf);
     }
     return commit < filteredAfter(leaf, where).orElse(Long.MAX_VALUE);
   }
@@ -144,6 +141,12 @@ final class Gaps {
             .reloads()
             .doubt(table.id(), now.oid(), "it changed while no trigger could report that");
       }
+    }
+  }
+
+  private void lookPast(long commit, long leaf) {
+    if (commit >= latest.position() || !lookedAt.contains(leaf)) {
+      look();
     }
   }
 
