@@ -25,6 +25,8 @@ import org.jspecify.annotations.Nullable;
  * loses rows to a truncate or with a partition.
  */
 public final class Reloads {
+  private static final int MANY_COPIES = 16;
+
   private final Registry registry;
   private final Registry.ControlRows controlRows;
 
@@ -180,6 +182,20 @@ public final class Reloads {
     stamps.putAll(copied.stamps());
     registry.setBasis(registry.basis().withStamps(stamps));
     return true;
+  }
+
+  /** Whether this table and many others await their first copy, which no view is waiting for. */
+  public boolean isOneOfManyFirstCopies(int id) {
+    return registry.find(id).filter(Reloads::awaitsFirstCopy).isPresent()
+        && registry.all().stream().filter(Reloads::awaitsFirstCopy).count() > MANY_COPIES;
+  }
+
+  private static boolean awaitsFirstCopy(MirroredTable table) {
+    CopyRequest request = table.awaited();
+    return table.isFollowed()
+        && request != null
+        && request.kind() == Kind.FIRST_COPY
+        && request.failure() == null;
   }
 
   public void fail(Note.CopyFailed failed) {

@@ -73,6 +73,19 @@ class RegistryTest {
   }
 
   @Test
+  void theLastOfManyFirstCopiesAndANewPartitionAreAwaited() {
+    catalog.createPartition(catalog.createCopied("events", true));
+    for (int table = 0; table < 17; table++) {
+      catalog.create("t" + table, false);
+    }
+
+    assertThat(registry.reloads().isOneOfManyFirstCopies(1)).isFalse();
+    assertThat(registry.reloads().isOneOfManyFirstCopies(2)).isTrue();
+    registry.reloads().install(catalog.copyOf(2));
+    assertThat(registry.reloads().isOneOfManyFirstCopies(3)).isFalse();
+  }
+
+  @Test
   void aReasonDecidesNothing() {
     TestCatalog pausing = new TestCatalog(OnDestructive.PAUSE);
     long oid = pausing.createCopied("orders", false);

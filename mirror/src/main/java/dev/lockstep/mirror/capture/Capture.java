@@ -286,7 +286,11 @@ public final class Capture {
       return;
     }
     notesRead.add(message);
-    awaited = true;
+    // A batch that ends a copy stores every table's description, so the copies of a long queue
+    // share one.
+    awaited |=
+        !(note instanceof Note.Copied copy
+            && registry.reloads().isOneOfManyFirstCopies(copy.table()));
     if (note instanceof Note.Observed observed && observed.history() == history.number()) {
       ddl.observed(observed.change(), current());
     } else if (note instanceof Note.Copied copied) {
