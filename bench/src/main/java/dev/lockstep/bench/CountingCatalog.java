@@ -40,6 +40,8 @@ public final class CountingCatalog extends JdbcCatalog {
         "V1",
         "jdbc.busy_timeout",
         "60000",
+        "jdbc.journal_mode",
+        "TRUNCATE",
         DELAY,
         Integer.toString(delayMillis));
   }

@@ -130,6 +130,10 @@ final class Catalogs {
         CatalogProperties.WAREHOUSE_LOCATION,
         LocalFileIO.location(path),
         "jdbc.busy_timeout",
-        "60000");
+        "60000",
+        // Creating and deleting a journal for each commit is a third of the time of a batch of many
+        // tables.
+        "jdbc.journal_mode",
+        "TRUNCATE");
   }
 }
