@@ -18,7 +18,7 @@ import java.util.stream.Stream;
 
 /** Reads a time as people type it. One without a zone is in UTC. */
 final class Times {
-  private static final Pattern AGO = Pattern.compile("(?i)(.+?)\\s*ago");
+  private static final Pattern AGO = Pattern.compile("(?i)([^/]+?)\\s*ago");
   private static final Pattern TIME =
       Pattern.compile(
           """
