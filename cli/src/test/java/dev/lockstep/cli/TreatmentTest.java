@@ -21,7 +21,7 @@ class TreatmentTest {
     try (Mirror mirror =
         new Mirror(
             folder,
-            "CREATE TABLE e (day int PRIMARY KEY, n int) PARTITION BY LIST (day)",
+            "CREATE TABLE e (day int PRIMARY KEY, n int, f float8 DEFAULT 12000000, at timestamp DEFAULT '2026-03-01 14:30', b text DEFAULT 'true') PARTITION BY LIST (day)",
             "CREATE TABLE e1 PARTITION OF e FOR VALUES IN (1, 3); CREATE TABLE e2 PARTITION OF e FOR VALUES IN (2)",
             "INSERT INTO e VALUES (1, 10), (2, 20)")) {
       mirror
@@ -34,11 +34,14 @@ class TreatmentTest {
           .execute(
               "UPDATE e SET n = 0; UPDATE e SET n = day + 10; INSERT INTO e VALUES (3, 30)",
               "DROP TABLE e1",
+              "ALTER TABLE e ALTER b DROP DEFAULT, ALTER f TYPE int, ALTER at TYPE date, ALTER b TYPE bool USING b::bool",
               "ALTER TABLE e ALTER n TYPE bigint; ALTER TABLE e RENAME n TO m; ALTER TABLE e RENAME TO f");
       mirror.must("sync");
 
       assertThat(mirror.rows("SELECT day, m FROM public_live.f ORDER BY 1"))
           .containsExactly("1,11", "2,12", "3,30");
+      assertThat(mirror.rows("SELECT DISTINCT f.f, \"at\", b FROM public_live.f"))
+          .containsExactly("12000000,2026-03-01,true");
       assertThat(
               mirror.rows(
                   "SELECT day, m, _valid_to IS NULL FROM public_history.f ORDER BY day, _valid_from"))

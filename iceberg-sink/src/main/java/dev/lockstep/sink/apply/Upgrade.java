@@ -1,6 +1,9 @@
 package dev.lockstep.sink.apply;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.lockstep.core.state.Column;
+import dev.lockstep.core.value.Casts;
 import dev.lockstep.core.value.Cells;
 import dev.lockstep.core.value.Texts;
 import dev.lockstep.core.value.ValueParser;
@@ -62,7 +65,12 @@ public final class Upgrade {
       for (int i = 0; i < sources.length; i++) {
         ValueParser converter = converters[i];
         if (converter != null) {
-          convert(cells, i, converter, text(row, sources[i], after.get(i).type()));
+          convert(
+              cells,
+              i,
+              converter,
+              before.get(sources[i]).type(),
+              text(row, sources[i], after.get(i).type()));
         } else if (sources[i] >= 0) {
           cells.set(i, row.value(sources[i]), row.exact(sources[i]));
         }
@@ -76,11 +84,22 @@ public final class Upgrade {
    * A target's rows are converted only where that cannot fail. But no copy brings a history or a
    * removed partition to a new type, and their values may not have it.
    */
-  private void convert(Cells cells, int column, ValueParser parser, @Nullable String text) {
+  private void convert(
+      Cells cells, int column, ValueParser parser, ValueType from, @Nullable String text) {
+    ValueType to = after.get(column).type();
+    if (!tryParse(cells, column, parser, text)
+        && !tryParse(cells, column, parser, Casts.text(from, to, requireNonNull(text)))) {
+      cells.set(column, null, to.canBeInexact() ? text : null);
+    }
+  }
+
+  private static boolean tryParse(
+      Cells cells, int column, ValueParser parser, @Nullable String text) {
     try {
       cells.parse(column, parser, text);
+      return true;
     } catch (IllegalArgumentException notOfThatType) {
-      cells.set(column, null, after.get(column).type().canBeInexact() ? text : null);
+      return false;
     }
   }
 
