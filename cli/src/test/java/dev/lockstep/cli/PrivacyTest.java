@@ -3,17 +3,26 @@ package dev.lockstep.cli;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.awaitility.Awaitility.await;
 
+import dev.lockstep.core.selection.TableLayout;
+import dev.lockstep.core.state.MirroredTable;
+import dev.lockstep.core.state.SourceSnapshot;
 import dev.lockstep.job.CatchUp;
 import dev.lockstep.job.EmbeddedJob;
 import dev.lockstep.job.Goal;
 import dev.lockstep.mirror.copy.Survey;
+import dev.lockstep.sink.copy.PartialCopy;
+import dev.lockstep.sink.document.Documents;
 import dev.lockstep.sink.lake.Lake;
+import dev.lockstep.sink.lake.TargetSchema;
+import dev.lockstep.sink.targets.Layouts;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -122,6 +131,25 @@ class PrivacyTest {
         "INSERT INTO oops VALUES ('SECRET-3'); INSERT INTO t VALUES (2, 'SECRET-4'); ALTER TABLE t ADD w text DEFAULT 'SECRET-5'");
     String before = mirror.now();
     mirror.database().execute("DROP TABLE oops; ALTER TABLE t DROP v, DROP w");
+    try (Lake lake = mirror.lake()) {
+      MirroredTable oops = lake.batches().latest().orElseThrow().end().tables().get(0);
+      PartialCopy.in(lake)
+          .put(
+              oops.id(),
+              new PartialCopy(
+                  "cut-short",
+                  1,
+                  1,
+                  0,
+                  Layouts.planned("oops", TargetSchema.of(oops.shape(), 1), TableLayout.DEFAULT),
+                  0,
+                  new SourceSnapshot(1, 1, Set.of()),
+                  Map.of(),
+                  List.of(),
+                  Map.of(),
+                  false));
+      new Documents<>(lake, "partial", String.class).put("cut-short-0", "SECRET bounds");
+    }
     assertThat(mirror.run("purge", "oops").err()).contains("--yes");
 
     try (EmbeddedJob job = EmbeddedJob.start(mirror.config(), Goal.RUN)) {

@@ -19,9 +19,13 @@ class PastPartitionsTest extends MirrorSuite {
     mirror
         .execute(
             "CREATE TABLE e (day int PRIMARY KEY) PARTITION BY LIST (day)",
+            "CREATE TABLE e0 PARTITION OF e FOR VALUES IN (0)",
             "CREATE TABLE e1 PARTITION OF e FOR VALUES IN (1, 2)")
         .sync();
-    mirror.execute("CREATE TABLE e3 PARTITION OF e FOR VALUES IN (3)", "INSERT INTO e VALUES (1)");
+    mirror.execute(
+        "CREATE TABLE e3 PARTITION OF e FOR VALUES IN (3)",
+        "DROP TABLE e0",
+        "INSERT INTO e VALUES (1)");
     Instant besideUnwritten = now();
     mirror.execute("INSERT INTO e VALUES (2)").sync();
     mirror.execute("CREATE TABLE e4 PARTITION OF e FOR VALUES IN (4)", "INSERT INTO e VALUES (4)");

@@ -113,6 +113,8 @@ public final class CatalogFollower {
         leave(table, time);
       } else if (table.pause() != null && !Descriptions.isSelected(scope, table.source())) {
         registry.deselect(table.id(), time);
+      } else if (table.isGone()) {
+        hideMore(table);
       }
     }
     registry.all().stream()
@@ -295,6 +297,15 @@ public final class CatalogFollower {
 
   private void chooseAgain(MirroredTable table) {
     alterations.alter(table, table.source(), choices.choose(ColumnNames.of(table), table), false);
+  }
+
+  /** A table that is gone can still be read as of an earlier time. */
+  private void hideMore(MirroredTable table) {
+    ColumnChoice choice = choices.choose(ColumnNames.of(table), table);
+    if (table.columns().stream()
+        .anyMatch(column -> table.choice().allows(column) && !choice.allows(column))) {
+      alterations.store(table, table.source(), choice, table.rules(), table.shape());
+    }
   }
 
   private void attach(TableDescription partition) {

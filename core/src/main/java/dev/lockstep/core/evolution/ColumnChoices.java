@@ -167,6 +167,17 @@ public final class ColumnChoices {
     Map<Integer, Mask> masks = new TreeMap<>();
     hidden.forEach(
         column -> mask(choice, table, column).ifPresent(mask -> masks.put(column.number(), mask)));
+    // A dropped column's masked values stay in the past, for as long as the config has that mask.
+    (before == null ? Map.<Integer, Mask>of() : before.masks())
+        .forEach(
+            (number, mask) -> {
+              String name = leftOut.get(number);
+              if (name != null && !table.columns().containsKey(number)) {
+                mask(choice, table, new Hidden(number, name, List.of()))
+                    .filter(mask::equals)
+                    .ifPresent(same -> masks.put(number, same));
+              }
+            });
     return new ColumnChoice(choice.schema(), choice.table(), rule, leftOut, hidden, masks);
   }
 

@@ -104,7 +104,7 @@ public final class Reloads {
     MirroredTable table = registry.get(id);
     registry.put(table.withLeaves(without(table.leaves(), Set.of(leaf))));
     CopyRequest old = table.awaited();
-    if (old == null) {
+    if (old == null || !old.covers(leaf)) {
       return;
     }
     Set<Long> rest = without(old.leaves(), Set.of(leaf));

@@ -33,24 +33,30 @@ public final class EndedDefaults {
   private final Map<Integer, Ended> byTable = new HashMap<>();
   private final int nextTableId;
 
-  public EndedDefaults(Boundary latest, Round round) {
+  /**
+   * @param ofAllTables false if only a purge ends a default
+   */
+  public EndedDefaults(Boundary latest, Round round, boolean ofAllTables) {
     nextTableId = latest.nextTableId();
     Map<Integer, AppliedTable> applied = round.byId();
     for (MirroredTable table : latest.tables()) {
       AppliedTable target = applied.get(table.id());
-      byTable.put(table.id(), target == null ? Ended.NONE : ended(table, target.shape().current()));
+      int wanted = ofAllTables ? Integer.MAX_VALUE : table.past().purgedVersion();
+      byTable.put(
+          table.id(),
+          target == null ? Ended.NONE : ended(table, Math.min(wanted, target.shape().current())));
     }
   }
 
   /** A boundary as it may be stored. Capture keeps the defaults in memory until it restarts. */
-  public static Boundary erasedFrom(Boundary end, Supplier<Round> round) {
+  public static Boundary erasedFrom(Boundary end, Supplier<Round> round, boolean ofAllTables) {
     if (end.tables().stream()
         .flatMap(table -> table.shape().columns().stream())
         .noneMatch(column -> column.until() != 0 && column.initial() != null)) {
       return end;
     }
     JsonNode json = Json.mapper().valueToTree(end);
-    new EndedDefaults(end, round.get()).eraseFromTables(json.path("tables"));
+    new EndedDefaults(end, round.get(), ofAllTables).eraseFromTables(json.path("tables"));
     return Json.mapper().convertValue(json, Boundary.class);
   }
 
@@ -81,8 +87,10 @@ public final class EndedDefaults {
       Ended ended = of(table.path("id").asInt());
       for (JsonNode shape : table.findValues("shape")) {
         for (JsonNode column : shape.path("columns")) {
-          changed |=
-              ended.origins().test(column.path("origin").asInt()) && remove(column, "initial");
+          if (ended.origins().test(column.path("origin").asInt()) && remove(column, "initial")) {
+            endErasOf(table, column, shape);
+            changed = true;
+          }
         }
       }
       for (JsonNode column : table.path("source").path("columns")) {
@@ -94,12 +102,30 @@ public final class EndedDefaults {
     return changed;
   }
 
+  /** Without its default, the lake cannot show the times at which the table had a column. */
+  private static void endErasOf(JsonNode table, JsonNode column, JsonNode shape) {
+    int until =
+        shape
+            .path("columns")
+            .valueStream()
+            .filter(other -> other.path("origin").equals(column.path("origin")))
+            .mapToInt(other -> other.path("until").asInt())
+            .max()
+            .orElse(0);
+    for (JsonNode era : table.path("past").path("eras")) {
+      int version = era.path("version").asInt();
+      if (column.path("since").asInt() <= version && version < until) {
+        remove(era, "whole_after");
+      }
+    }
+  }
+
   /** A table that had an id and is no longer known has been purged. */
   private Ended of(int table) {
     return byTable.getOrDefault(table, table < nextTableId ? Ended.ALL : Ended.NONE);
   }
 
-  private static Ended ended(MirroredTable table, int appliedVersion) {
+  private static Ended ended(MirroredTable table, int version) {
     Set<Integer> origins = new HashSet<>();
     Set<Integer> numbers = new HashSet<>();
     for (Column column : table.shape().columns()) {
@@ -107,7 +133,7 @@ public final class EndedDefaults {
       numbers.add(column.number());
     }
     for (Column column : table.shape().columns()) {
-      if (column.until() == 0 || column.until() > appliedVersion) {
+      if (column.until() == 0 || column.until() > version) {
         origins.remove(column.origin());
         numbers.remove(column.number());
       }

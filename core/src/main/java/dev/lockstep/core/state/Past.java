@@ -39,6 +39,17 @@ public record Past(List<Era> eras, Set<Long> keptLeaves, long purge) {
     return eras.stream().dropWhile(era -> !era.since().isAfter(time)).toList();
   }
 
+  /** The table's version at its last purge, as far as the eras go back, or 0. */
+  public int purgedVersion() {
+    return purge == 0 || eras.isEmpty()
+        ? 0
+        : eras.stream()
+            .filter(era -> era.after() <= purge)
+            .mapToInt(Era::version)
+            .max()
+            .orElse(eras.get(0).version());
+  }
+
   /** Takes back the gap that lasts until now, if it began with the change of this number. */
   public Past withoutGapSince(long sequence) {
     int first = eras.size();

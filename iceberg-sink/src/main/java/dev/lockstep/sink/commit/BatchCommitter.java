@@ -117,7 +117,7 @@ public final class BatchCommitter implements AutoCloseable {
       }
     }
     boolean forgets = erases || end.tables().stream().anyMatch(table -> table.past().purge() != 0);
-    Boundary stored = forgets ? EndedDefaults.erasedFrom(end, lake::latestRound) : end;
+    Boundary stored = forgets ? EndedDefaults.erasedFrom(end, lake::latestRound, erases) : end;
     Batch batch =
         new Batch(
             stored,

@@ -8,6 +8,7 @@ import dev.lockstep.sink.lake.Lake;
 import dev.lockstep.sink.part.FileRef;
 import dev.lockstep.sink.targets.TargetOutput;
 import java.nio.ByteBuffer;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -53,6 +54,22 @@ public record PartialCopy(
 
   public static Documents<PartialCopy> in(Lake lake) {
     return new Documents<>(lake, KIND, PartialCopy.class);
+  }
+
+  /** Deletes the documents of a table's unfinished copy, whose files have gone with its target. */
+  public static void forget(Lake lake, int table) {
+    in(lake)
+        .get(table)
+        .ifPresent(
+            copy -> {
+              Documents<CopiedRange> ranges = CopiedRange.in(lake);
+              ranges.deleteAll(
+                  ranges.writtenBefore(Instant.MAX).stream()
+                      .filter(key -> key.startsWith(copy.attempt()))
+                      .toList());
+              StagedCopy.in(lake).delete(copy.attempt());
+              in(lake).delete(table);
+            });
   }
 
   public PartialCopy with(

@@ -112,7 +112,9 @@ public final class Moment {
     if (time.isAfter(batch.end().commitTime())) {
       throw uncovered(table, "later commits have not been captured; `lockstep sync` does that");
     } else if (wholeAfter == null) {
-      throw uncovered(table, "it awaited a copy from " + era.since() + endOfEra(table));
+      throw uncovered(
+          table,
+          "it awaited a copy, or its values are erased, from " + era.since() + endOfEra(table));
     }
     Table changelog = new Changelogs(lake).findOrCreate(table.id());
     List<Snapshot> bases = bases(table, target, changelog);

@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import dev.lockstep.core.json.Json;
 import dev.lockstep.core.retention.EndedDefaults;
+import dev.lockstep.core.retention.Lifetimes;
 import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.Round;
 import dev.lockstep.sink.commit.DdlHistory;
@@ -12,14 +13,14 @@ import dev.lockstep.sink.lake.Lake;
 import org.apache.iceberg.DataFile;
 
 /** Erases from the mirror's own tables the values that have left its targets. */
-record DocumentErasure(Lake lake) {
+record DocumentErasure(Lake lake, Lifetimes lifetimes) {
 
   /**
    * @param sweep whether to go through all documents, and not only the latest round
    */
   void run(Batch batch, boolean sweep) {
     Round round = lake.latestRound();
-    EndedDefaults defaults = new EndedDefaults(batch.end(), round);
+    EndedDefaults defaults = new EndedDefaults(batch.end(), round, lifetimes.erasePeriod() != null);
     // Each round copies the one before, so the latest cannot wait for the next sweep.
     if (sweep || defaults.eraseFromRound(Json.mapper().valueToTree(round))) {
       lake.rounds().rewrite(round.number(), defaults::eraseFromRound);

@@ -6,6 +6,7 @@ import dev.lockstep.core.state.AppliedTable;
 import dev.lockstep.core.state.Batch;
 import dev.lockstep.core.state.MirroredTable;
 import dev.lockstep.core.state.Reset;
+import dev.lockstep.sink.copy.PartialCopy;
 import dev.lockstep.sink.copy.StagedCopy;
 import dev.lockstep.sink.lake.Housekeeping;
 import dev.lockstep.sink.lake.Lake;
@@ -66,6 +67,7 @@ public record Purges(Lake lake, Lifetimes lifetimes) {
         }
       }
       history(table.id());
+      PartialCopy.forget(lake, table.id());
       StagedCopy.in(lake)
           .deleteAll(
               table.resets().stream()
@@ -110,7 +112,7 @@ public record Purges(Lake lake, Lifetimes lifetimes) {
 
   private void documents(List<MirroredTable> purged) {
     Batch batch = lake.batches().latest().orElseThrow();
-    new DocumentErasure(lake).run(batch, true);
+    new DocumentErasure(lake, lifetimes).run(batch, true);
     Set<String> others = new HashSet<>();
     batch.end().tables().forEach(table -> others.add(table.source().qualifiedName()));
     purged.forEach(table -> others.remove(table.source().qualifiedName()));

@@ -137,7 +137,7 @@ public final class Upkeep {
       sweepDocuments(batch);
     }
     if (lifetimes.erasePeriod() != null) {
-      new DocumentErasure(lake).run(batch, sweep);
+      new DocumentErasure(lake, lifetimes).run(batch, sweep);
       if (sweep) {
         MergeErasure.run(lake, lifetimes);
       }

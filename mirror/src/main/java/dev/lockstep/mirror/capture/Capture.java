@@ -99,8 +99,11 @@ public final class Capture {
     chunks = new Chunks(setting.lanes(), gaps, out);
     routes = new Routes(registry, chunks, gaps, setting.source());
     ddl = new DdlLog(setting.config(), registry, follower, out);
+    // New rules hold from this very place in the stream, so they put no earlier change in doubt.
+    registry.eras().dateByTransaction();
     follower.reconfigure(Instant.now());
     follower.printMoneyIn(setting.source().moneyLocale());
+    registry.eras().endTransaction();
   }
 
   public void accept(byte[] message, int offset) {
