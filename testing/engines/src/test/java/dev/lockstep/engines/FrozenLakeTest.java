@@ -89,7 +89,10 @@ class FrozenLakeTest {
 
   @Test
   void printedViewsLastThroughAppliesAndSayWhenTheyAreOutOfDate() throws Exception {
-    try (FilmedMirror film = new FilmedMirror(folder, QUERY, TABLES);
+    String tables =
+        TABLES
+            + "; ALTER TABLE a ADD at timestamptz, ADD n numeric DEFAULT 'NaN'; ALTER TABLE b ADD n numeric DEFAULT 'NaN'";
+    try (FilmedMirror film = new FilmedMirror(folder, QUERY, tables);
         TestEngine flink = TestEngine.flink(TestEngine.QUICK_START)) {
       List<AppliedTable> first = film.mirror.lake().latestRound().tables();
       film.commit("UPDATE a SET x = x - 1; DELETE FROM b; INSERT INTO b VALUES (1, 42, 41)").sync();
@@ -113,6 +116,11 @@ class FrozenLakeTest {
           .sync();
       film.freezeAtTheEnd();
       for (Reader reader : readers) {
+        assertThat(
+                reader.sorted(
+                    "SELECT id FROM " + schemas.get(reader) + ".b t WHERE t._exact.n = 'NaN'"))
+            .as("%s", reader)
+            .hasSize(2);
         assertThatThrownBy(() -> reader.query("SELECT x FROM " + schemas.get(reader) + ".a"))
             .as("%s", reader)
             .hasMessageContaining("public_live.a cannot answer: it is out of date")
