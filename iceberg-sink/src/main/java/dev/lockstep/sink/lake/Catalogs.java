@@ -131,8 +131,7 @@ final class Catalogs {
         LocalFileIO.location(path),
         "jdbc.busy_timeout",
         "60000",
-        // Creating and deleting a journal for each commit is a third of the time of a batch of many
-        // tables.
+        // By default each commit creates and deletes a journal, while all the others wait.
         "jdbc.journal_mode",
         "TRUNCATE");
   }
