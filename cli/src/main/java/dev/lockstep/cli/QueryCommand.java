@@ -138,6 +138,13 @@ final class QueryCommand extends MirrorCommand {
     Path history = Path.of(System.getProperty("user.home"), ".lockstep_history");
     try (Terminal terminal = TerminalBuilder.terminal()) {
       Prompt prompt = new Prompt(terminal, query, history);
+      Thread shell = Thread.currentThread();
+      terminal.handle(
+          Terminal.Signal.INT,
+          signal -> {
+            shell.interrupt();
+            query.cancel();
+          });
       out()
           .println(
               "End a statement with ; and leave with Ctrl-D. Tab completes names. Try SHOW TABLES;");
@@ -148,8 +155,13 @@ final class QueryCommand extends MirrorCommand {
           print(query, next.get());
           out().flush();
         } catch (RuntimeException e) {
-          Errors.report(Diagnosis.of(e, config.lake()), err());
+          if (shell.isInterrupted()) {
+            err().println("Cancelled.");
+          } else {
+            Errors.report(Diagnosis.of(e, config.lake()), err());
+          }
         }
+        Thread.interrupted();
       }
     } catch (IOException e) {
       throw new UncheckedIOException(e);

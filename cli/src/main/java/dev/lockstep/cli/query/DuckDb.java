@@ -17,10 +17,12 @@ import java.util.List;
 import java.util.Properties;
 import org.apache.iceberg.types.Type;
 import org.apache.iceberg.types.Types;
+import org.jspecify.annotations.Nullable;
 
 /** An in-memory DuckDB, and its SQL. */
 final class DuckDb implements FeedDialect, AutoCloseable {
   private final Connection connection;
+  private volatile @Nullable Statement running;
 
   DuckDb(Path spillFolder) throws SQLException {
     Properties settings = new Properties();
@@ -32,15 +34,32 @@ final class DuckDb implements FeedDialect, AutoCloseable {
   }
 
   void execute(String sql) throws SQLException {
-    try (Statement statement = connection.createStatement()) {
+    try (Statement statement = newStatement()) {
       statement.execute(sql);
     }
   }
 
   <T> T query(String sql, LakeQuery.Reader<T> reader) throws SQLException {
-    try (Statement statement = connection.createStatement();
+    try (Statement statement = newStatement();
         ResultSet rows = statement.executeQuery(sql)) {
       return reader.read(rows);
+    }
+  }
+
+  private Statement newStatement() throws SQLException {
+    Statement statement = connection.createStatement();
+    running = statement;
+    return statement;
+  }
+
+  void cancel() {
+    Statement statement = running;
+    try {
+      if (statement != null) {
+        statement.cancel();
+      }
+    } catch (SQLException ended) {
+      // Nothing is left to cancel.
     }
   }
 

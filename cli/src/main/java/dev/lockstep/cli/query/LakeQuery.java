@@ -43,7 +43,7 @@ public final class LakeQuery implements AutoCloseable {
 
   /** DuckDB's own lists only its current schema. */
   private static final Pattern SHOW_TABLES =
-      Pattern.compile("(?is)" + COMMENTS + "SHOW\\s+TABLES[\\s;]*");
+      Pattern.compile("(?is)" + COMMENTS + "SHOW\\s+TABLES" + COMMENTS + ";*" + COMMENTS);
 
   private static final String ALL_TABLES =
       "SELECT table_schema AS schema, table_name AS name FROM information_schema.tables ORDER BY 1, 2";
@@ -54,6 +54,7 @@ public final class LakeQuery implements AutoCloseable {
   private final Duration viewTimeout;
   private final Watermarks watermarks;
   private final Path folder;
+  private final Thread cleanUp = new Thread(this::deleteFolder);
   private final LocalFiles localFiles;
   private final DuckDb duck;
   private final Bindings bindings;
@@ -89,12 +90,18 @@ public final class LakeQuery implements AutoCloseable {
     }
     this.localFiles = new LocalFiles(folder, (long) cacheMib << 20);
     this.bindings = new Bindings(duck);
+    Runtime.getRuntime().addShutdownHook(cleanUp);
   }
 
   /** Has the next queries see the targets and the live views at this moment. */
   public LakeQuery asOf(AsOf moment) {
     asOf = moment;
     return this;
+  }
+
+  /** Makes the query fail that DuckDB is running for another thread. */
+  public void cancel() {
+    duck.cancel();
   }
 
   /** The columns of every table and view of the catalog's mirrors. */
@@ -148,22 +155,27 @@ public final class LakeQuery implements AutoCloseable {
     if (explain.matches()) {
       String plan =
           duck.query(
-              explain.group(1) + " " + bindWhenInStep(explain.group(2)),
+              explain.group(1)
+                  + " "
+                  + bindWhenInStep(explain.group(2), !explain.group(1).equalsIgnoreCase("EXPLAIN")),
               rows -> rows.next() ? rows.getString(2) : "");
       return "SELECT unnest(string_split(%s, chr(10))) AS plan"
           .formatted(duck.literal(plan.strip()));
     }
-    return bindWhenInStep(SHOW_TABLES.matcher(sql).matches() ? ALL_TABLES : sql);
+    return bindWhenInStep(SHOW_TABLES.matcher(sql).matches() ? ALL_TABLES : sql, true);
   }
 
-  private String bindWhenInStep(String sql) throws SQLException {
+  /**
+   * @param runs false if only its plan is wanted, which needs no row
+   */
+  private String bindWhenInStep(String sql, boolean runs) throws SQLException {
     NamedTables named = new NamedTables(sql, duck, lake.catalog());
     try {
       Tasks.foreach(named)
           .retry(Integer.MAX_VALUE - 1)
           .exponentialBackoff(PAUSE.toMillis(), PAUSE.toMillis(), viewTimeout.toMillis(), 1)
           .onlyRetryOn(PresentRelations.OutOfStepException.class)
-          .run(this::bind, SQLException.class);
+          .run(tables -> bind(tables, runs), SQLException.class);
     } catch (PresentRelations.OutOfStepException e) {
       throw LockstepException.external(
           String.valueOf(e.getMessage()), "if this lasts, see `lockstep status`", null);
@@ -171,7 +183,7 @@ public final class LakeQuery implements AutoCloseable {
     return named.sql();
   }
 
-  private void bind(NamedTables named) throws SQLException {
+  private void bind(NamedTables named, boolean runs) throws SQLException {
     localFiles.startQuery();
     bindings.clear();
     types.clear();
@@ -189,12 +201,12 @@ public final class LakeQuery implements AutoCloseable {
       relation.types().forEach(types::putIfAbsent);
       bindings.declare(id, relation.schema());
     }
-    Needs needs = new Needs(duck, named.sql());
+    Needs needs = new Needs(duck, named);
     for (Map.Entry<TableIdentifier, Relation> each : relations.entrySet()) {
       TableIdentifier id = each.getKey();
       Relation relation = each.getValue();
-      bindings.define(
-          id, relation.rows().sql(needs.of(Bindings.schemaOf(id), id.name(), relation.schema())));
+      Need need = needs.of(Bindings.schemaOf(id), id.name(), relation.schema());
+      bindings.define(id, relation.rows().sql(runs ? need : new Need(Set.of(), need.filter())));
     }
   }
 
@@ -243,7 +255,13 @@ public final class LakeQuery implements AutoCloseable {
     } catch (SQLException e) {
       throw new IllegalStateException("cannot stop DuckDB", e);
     } finally {
-      new LocalFileIO().deletePrefix(folder.toString());
+      deleteFolder();
+      Runtime.getRuntime().removeShutdownHook(cleanUp);
     }
+  }
+
+  /** It holds users' rows, so it goes after Ctrl-C too. */
+  private void deleteFolder() {
+    new LocalFileIO().deletePrefix(folder.toString());
   }
 }

@@ -2,6 +2,7 @@ package dev.lockstep.cli.query;
 
 import dev.lockstep.core.error.LockstepException;
 import dev.lockstep.core.name.LakeNames;
+import dev.lockstep.core.runtime.Threads;
 import dev.lockstep.sink.lake.Lake;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -9,8 +10,11 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import org.apache.iceberg.Schema;
+import org.apache.iceberg.catalog.Namespace;
 import org.apache.iceberg.catalog.TableIdentifier;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /**
  * Finds what a name stands for during one query: in this mirror, in another that shares its
@@ -18,6 +22,8 @@ import org.jspecify.annotations.Nullable;
  * that.
  */
 final class Mirrors {
+  private static final Logger LOG = LoggerFactory.getLogger(Mirrors.class);
+
   private final Lake own;
   private final Function<Lake, Relations> open;
   private final ParquetScan scan;
@@ -62,8 +68,19 @@ final class Mirrors {
 
   private List<Relations> others() {
     if (others == null) {
-      others = own.neighbours().stream().map(open).toList();
+      others = own.neighbours().stream().flatMap(other -> readable(other).stream()).toList();
     }
     return others;
+  }
+
+  /** Another team's mirror may be closed to this reader, or of a later layout. */
+  private Optional<Relations> readable(Namespace other) {
+    try {
+      return own.neighbour(other).map(open);
+    } catch (RuntimeException e) {
+      Threads.throwIfInterrupted();
+      LOG.warn("leaving out the mirror in {}: {}", other, own.settings().reasons(e));
+      return Optional.empty();
+    }
   }
 }

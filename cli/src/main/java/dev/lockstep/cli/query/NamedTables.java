@@ -12,6 +12,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.iceberg.catalog.Catalog;
 import org.apache.iceberg.catalog.TableIdentifier;
 
@@ -26,6 +27,7 @@ final class NamedTables {
   private final Set<TableIdentifier> tables = new LinkedHashSet<>();
   private final Set<List<String>> moved = new HashSet<>();
   private final String sql;
+  private final long limit;
   private boolean listsTables;
 
   /** Refuses all but a single query, so that nothing here can write to the lake. */
@@ -40,6 +42,7 @@ final class NamedTables {
         node ->
             listsTables |=
                 node.path("function").path("function_name").asText().startsWith("duckdb_"));
+    limit = plainLimit(parsed.at("/statements/0/node"));
     sql = moved.isEmpty() ? query : print(parsed, duck);
   }
 
@@ -51,6 +54,11 @@ final class NamedTables {
   /** Whether it asks DuckDB what tables there are. */
   boolean listsTables() {
     return listsTables;
+  }
+
+  /** How many rows it reads, if any rows of its one table will do, and else the largest number. */
+  long limit() {
+    return limit;
   }
 
   /** The query to run, which expects each table in its {@link #schemaInDuckDb}. */
@@ -78,6 +86,33 @@ final class NamedTables {
           "give one SELECT, SHOW TABLES, DESCRIBE, SUMMARIZE or EXPLAIN");
     }
     return parsed;
+  }
+
+  private static long plainLimit(JsonNode query) {
+    JsonNode modifiers = query.path("modifiers");
+    JsonNode rows = modifiers.at("/0/limit/value/value");
+    boolean plain =
+        query.at("/from_table/type").asText().equals("BASE_TABLE")
+            && query.path("aggregate_handling").asText().equals("STANDARD_HANDLING")
+            && Stream.of(
+                    "/where_clause",
+                    "/group_sets",
+                    "/having",
+                    "/qualify",
+                    "/sample",
+                    "/from_table/sample",
+                    "/cte_map/map",
+                    "/modifiers/0/offset")
+                .allMatch(part -> query.at(part).isEmpty())
+            && Set.of("STAR", "COLUMN_REF")
+                .containsAll(query.path("select_list").findValuesAsText("class"))
+            && modifiers.size() == 1
+            && modifiers.at("/0/type").asText().equals("LIMIT_MODIFIER");
+    return plain
+            && rows.isInt()
+            && modifiers.at("/0/limit/value/type/id").asText().equals("INTEGER")
+        ? rows.asLong()
+        : Long.MAX_VALUE;
   }
 
   private static String print(JsonNode parsed, DuckDb duck) throws SQLException {

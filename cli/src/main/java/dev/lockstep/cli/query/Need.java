@@ -11,6 +11,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.iceberg.DeleteFile;
 import org.apache.iceberg.FileScanTask;
 import org.apache.iceberg.Schema;
 import org.apache.iceberg.expressions.Expression;
@@ -23,8 +24,13 @@ import org.apache.iceberg.types.Types;
  *
  * @param fields the ids of its top-level columns
  * @param filter true of every row that matters, by the relation's own column names
+ * @param rows any so many of its rows will do
  */
-record Need(Set<Integer> fields, Expression filter) {
+record Need(Set<Integer> fields, Expression filter, long rows) {
+  Need(Set<Integer> fields, Expression filter) {
+    this(fields, filter, Long.MAX_VALUE);
+  }
+
   static Need allOf(Schema schema) {
     return new Need(
         schema.columns().stream().map(Types.NestedField::fieldId).collect(toSet()),
@@ -37,7 +43,12 @@ record Need(Set<Integer> fields, Expression filter) {
   }
 
   Need with(Collection<Integer> more) {
-    return new Need(Stream.concat(fields.stream(), more.stream()).collect(toSet()), filter);
+    return new Need(Stream.concat(fields.stream(), more.stream()).collect(toSet()), filter, rows);
+  }
+
+  /** For rows of which so many may turn out to be deleted. */
+  Need sparing(long deleted) {
+    return new Need(fields, filter, Math.min(rows, Long.MAX_VALUE - deleted) + deleted);
   }
 
   /** What a view with this need reads of its table's changelog. */
@@ -64,5 +75,19 @@ record Need(Set<Integer> fields, Expression filter) {
   List<FileScanTask> select(Schema schema, List<FileScanTask> tasks) {
     InclusiveMetricsEvaluator evaluator = new InclusiveMetricsEvaluator(schema, filter);
     return tasks.stream().filter(task -> evaluator.eval(task.file())).toList();
+  }
+
+  /** The first of these files, up to the one that gives enough rows. */
+  List<FileScanTask> enoughOf(List<FileScanTask> tasks) {
+    int taken = 0;
+    for (long found = 0; found < rows && taken < tasks.size(); taken++) {
+      FileScanTask task = tasks.get(taken);
+      found +=
+          Math.max(
+              0,
+              task.file().recordCount()
+                  - task.deletes().stream().mapToLong(DeleteFile::recordCount).sum());
+    }
+    return tasks.subList(0, taken);
   }
 }

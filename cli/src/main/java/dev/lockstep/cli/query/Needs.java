@@ -20,9 +20,12 @@ import org.jspecify.annotations.Nullable;
  * columns. A filter that is not understood here only means that more files are read.
  */
 final class Needs {
-  /** With its statistics DuckDB would know that the tables are empty, and plan no scan. */
+  /**
+   * With its statistics DuckDB would know that the tables are empty, and plan no scan. A plan that
+   * looks rows up late cannot be printed.
+   */
   private static final String WITHOUT_STATISTICS =
-      "SET disabled_optimizers = 'statistics_propagation'";
+      "SET disabled_optimizers = 'statistics_propagation,late_materialization'";
 
   private static final Map<String, Expression.Operation> COMPARISONS =
       Map.of(
@@ -34,8 +37,11 @@ final class Needs {
 
   private final List<JsonNode> scans;
   private final boolean planned;
+  private final long rows;
 
-  Needs(DuckDb duck, String sql) throws SQLException {
+  Needs(DuckDb duck, NamedTables query) throws SQLException {
+    String sql = query.sql();
+    rows = query.limit();
     duck.execute(WITHOUT_STATISTICS);
     try {
       JsonNode plan =
@@ -43,9 +49,13 @@ final class Needs {
               "SELECT CAST(json_serialize_plan("
                   + duck.literal(sql)
                   + ", optimize := true) AS varchar)",
-              rows -> rows.next() ? DuckDb.parse(rows.getString(1)) : MissingNode.getInstance());
+              result ->
+                  result.next() ? DuckDb.parse(result.getString(1)) : MissingNode.getInstance());
       scans = plan.findParents("table_filters");
       planned = plan.has("plans");
+      if (Set.of("binder", "catalog").contains(plan.path("error_type").asText())) {
+        duck.execute("EXPLAIN " + sql); // It throws in DuckDB's words, before anything is fetched.
+      }
     } finally {
       duck.execute("RESET disabled_optimizers");
     }
@@ -53,14 +63,20 @@ final class Needs {
 
   /** All of a relation, if there is no plan. */
   Need of(String duckSchema, String table, Schema schema) {
-    return scans.stream()
-        .filter(
-            scan -> scan.path("function_data").path("schema").asText().equalsIgnoreCase(duckSchema))
-        .filter(scan -> scan.path("function_data").path("table").asText().equalsIgnoreCase(table))
-        .map(scan -> of(scan, schema))
-        .reduce(Need::or)
-        .orElseGet(
-            () -> planned ? new Need(Set.of(), Expressions.alwaysTrue()) : Need.allOf(schema));
+    Need read =
+        scans.stream()
+            .filter(
+                scan ->
+                    scan.path("function_data").path("schema").asText().equalsIgnoreCase(duckSchema))
+            .filter(
+                scan -> scan.path("function_data").path("table").asText().equalsIgnoreCase(table))
+            .map(scan -> of(scan, schema))
+            .reduce(Need::or)
+            .orElseGet(
+                () -> planned ? new Need(Set.of(), Expressions.alwaysTrue()) : Need.allOf(schema));
+    // Of a union whose columns are all unused, DuckDB reads the first.
+    return new Need(read.fields(), read.filter(), rows)
+        .with(List.of(schema.columns().get(0).fieldId()));
   }
 
   private static Need of(JsonNode scan, Schema schema) {

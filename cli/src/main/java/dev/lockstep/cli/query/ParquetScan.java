@@ -74,7 +74,7 @@ final class ParquetScan {
     List<FileScanTask> tasks = new ArrayList<>();
     boolean filters = need.filter().op() != Expression.Operation.TRUE;
     ParquetFiles.forEach((filters ? scan.includeColumnStats() : scan).planFiles(), tasks::add);
-    return sql(table, schema, need.select(schema, tasks), need);
+    return sql(table, schema, need.enoughOf(need.select(schema, tasks)), need);
   }
 
   /** The rows of these files that no position delete names, in parentheses. */

@@ -178,7 +178,8 @@ final class PresentRelations implements Relations {
     if (visible.total() == applied.total()) {
       return scan.sql(target, from.snapshotId(), columns, wanted);
     }
-    Need need = wanted.with(identity(shape));
+    Need need =
+        wanted.with(identity(shape)).sparing(Math.max(0, visible.total() - applied.total()));
     String rows = scan.sql(target, from.snapshotId(), columns, need);
     Table changelog = changelog(table, view);
     List<FileScanTask> files = batches(changelog, applied.batch(), visible.batch());

@@ -39,6 +39,8 @@ public final class Prompt {
           "TABLES");
   private static final Pattern QUIT = Pattern.compile("(?i)\\s*(\\\\q|\\.?(quit|exit))[\\s;]*");
 
+  private static final Pattern END = Pattern.compile(";\\s*(--[^\\n']*|/\\*.*\\*/)?\\s*$");
+
   private final LineReader reader;
 
   public Prompt(Terminal terminal, LakeQuery query, Path history) {
@@ -101,7 +103,7 @@ public final class Prompt {
     public ParsedLine parse(String line, int cursor, ParseContext context) {
       if (context == ParseContext.ACCEPT_LINE
           && !line.isBlank()
-          && !line.strip().endsWith(";")
+          && !END.matcher(line).find()
           && !QUIT.matcher(line).matches()) {
         throw new EOFError(-1, -1, "a statement ends with a semicolon");
       }

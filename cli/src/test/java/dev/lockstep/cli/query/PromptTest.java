@@ -21,14 +21,15 @@ class PromptTest {
       throws IOException {
     Path history = folder.resolve("history");
     ByteArrayInputStream typed =
-        new ByteArrayInputStream("\nSELECT 1 +\n2;\nSUMM\t 'a!b';\nquit\n".getBytes(UTF_8));
+        new ByteArrayInputStream(
+            "\nSELECT 1 +\n2; -- three\nSUMM\t 'a!b';\nquit\n".getBytes(UTF_8));
     try (Lake lake = Lake.open(new LakeSettings("shop", "", folder, Map.of(), "lockstep"));
         LakeQuery query = new LakeQuery(lake);
         Terminal terminal =
             new DumbTerminal("test", "ansi", typed, OutputStream.nullOutputStream(), UTF_8)) {
       Prompt prompt = new Prompt(terminal, query, history);
 
-      assertThat(prompt.next("shop")).contains("SELECT 1 +\n2;");
+      assertThat(prompt.next("shop")).contains("SELECT 1 +\n2; -- three");
       assertThat(prompt.next("shop")).contains("SUMMARIZE  'a!b';");
       assertThat(prompt.next("shop")).isEmpty();
     }

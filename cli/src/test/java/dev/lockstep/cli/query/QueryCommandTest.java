@@ -181,4 +181,9 @@ class QueryCommandTest {
   private List<String> csv(String sql) {
     return mirror.must("query", "--format", "csv", sql).out().lines().skip(1).toList();
   }
+
+  @Test
+  void aCommentMayFollowShowTables() {
+    assertThat(mirror.rows("SHOW TABLES; -- what is there")).contains("public_live,t");
+  }
 }

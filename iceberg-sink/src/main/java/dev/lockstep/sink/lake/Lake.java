@@ -10,7 +10,6 @@ import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -91,22 +90,24 @@ public final class Lake implements AutoCloseable {
     return new Lake(settings, catalog, new Fence(term, batches));
   }
 
-  /** The other mirrors in the same catalog, to be read. They close with this one. */
-  public List<Lake> neighbours() {
-    List<Lake> found = new ArrayList<>();
-    if (catalog instanceof SupportsNamespaces namespaces) {
-      for (Namespace other : namespaces.listNamespaces()) {
-        TableIdentifier journal = TableIdentifier.of(other, batches.id().name());
-        if (!other.equals(namespace)
-            && other.toString().contains(LakeSettings.OWN_PREFIX)
-            && catalog.tableExists(journal)) {
-          Optional.ofNullable(catalog.loadTable(journal).properties().get(MIRROR_PROPERTY))
-              .flatMap(mirror -> settings.ofMirrorIn(other.toString(), mirror))
-              .ifPresent(own -> found.add(new Lake(own, catalog, null)));
-        }
-      }
-    }
-    return found;
+  /** The namespaces that may be those of other mirrors in the same catalog. */
+  public List<Namespace> neighbours() {
+    return catalog instanceof SupportsNamespaces namespaces
+        ? namespaces.listNamespaces().stream()
+            .filter(
+                other ->
+                    !other.equals(namespace) && other.toString().contains(LakeSettings.OWN_PREFIX))
+            .toList()
+        : List.of();
+  }
+
+  /** The mirror that has one of those as its own, if any. Closing this lake closes it. */
+  public Optional<Lake> neighbour(Namespace other) {
+    return Optional.of(TableIdentifier.of(other, batches.id().name()))
+        .filter(catalog::tableExists)
+        .map(journal -> catalog.loadTable(journal).properties().get(MIRROR_PROPERTY))
+        .flatMap(mirror -> settings.ofMirrorIn(other.toString(), mirror))
+        .map(own -> new Lake(own, catalog, null));
   }
 
   /** Throws if this lake belongs to a term that has ended. Commits to its tables call this. */
